@@ -1,0 +1,5 @@
+"""Ways to run a pure tensor stage: eager torch, or a cached export in ONNX Runtime."""
+
+from tonguereenact_engines.stage import Array, Runner, Spec, Stage
+
+__all__ = ["Array", "Runner", "Spec", "Stage"]

@@ -1,0 +1,26 @@
+"""A stage written out as ONNX."""
+
+import logging
+import warnings
+from pathlib import Path
+
+import torch
+
+from tonguereenact_engines.eager import zeros
+from tonguereenact_engines.stage import Stage
+
+
+def export_onnx(stage: Stage, path: Path) -> None:
+    # The exporter warns about optional packages and its own internals; none of it concerns a user.
+    for name in ("torch.onnx", "onnxscript", "onnx_ir"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        program = torch.onnx.export(
+            stage.build().eval(),
+            tuple(zeros(spec) for spec in stage.arguments),
+            input_names=[f"input_{index}" for index in range(len(stage.arguments))],
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    path.write_bytes(program.model_proto.SerializeToString())

@@ -1,0 +1,68 @@
+"""What a stage is, said without importing torch."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from torch import nn
+
+Array = Any  # a numpy array or a torch tensor, as the engine has it
+
+
+@dataclass(frozen=True)
+class Spec:
+    """The static shape and element type of one input."""
+
+    shape: tuple[int, ...]
+    dtype: str = "float32"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A pure module, `forward(*inputs, *state) -> (*outputs, *state)`. All-zero state is a cold start."""
+
+    name: str
+    build: Callable[[], "nn.Module"]
+    inputs: Mapping[str, Spec]
+    outputs: Sequence[str]
+    state: Mapping[str, Spec] = field(default_factory=dict)
+    sources: Sequence[Path] = ()  # the code and weights that the module is made from
+    variant: str = ""  # whatever else changes the module
+
+    @property
+    def arguments(self) -> list[Spec]:
+        return [*self.inputs.values(), *self.state.values()]
+
+    def fingerprint(self) -> str:
+        """Changes whenever an export of this stage would."""
+        digest = hashlib.sha256(repr((self.inputs, self.outputs, self.state, self.variant)).encode())
+        for source in self.sources:
+            digest.update(source.read_bytes())
+        return digest.hexdigest()[:16]
+
+
+class Runner(ABC):
+    """Runs one stage and carries its state from call to call."""
+
+    def __init__(self, stage: Stage) -> None:
+        self.stage = stage
+        self.reset()
+
+    def reset(self) -> None:
+        self.state = [self.zeros(spec) for spec in self.stage.state.values()]
+
+    def __call__(self, *inputs: Array) -> Sequence[Array]:
+        results = self.forward([*inputs, *self.state])
+        count = len(self.stage.outputs)
+        self.state = list(results[count:])
+        return results[:count]
+
+    @abstractmethod
+    def zeros(self, spec: Spec) -> Array: ...
+
+    @abstractmethod
+    def forward(self, arguments: list[Array]) -> Sequence[Array]: ...

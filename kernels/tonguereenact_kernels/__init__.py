@@ -1,0 +1,1 @@
+"""Splat and pixel kernels: a plain torch reference and a fast CPU version, side by side."""

@@ -1,0 +1,8 @@
+"""Our weights and the synthetic sample."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+SAMPLE_PORTRAIT = FOLDER / "sample" / "portrait.jpg"
+SAMPLE_DRIVER = FOLDER / "sample" / "driver.mp4"
+SAMPLE_INFO = FOLDER / "sample" / "sample.json"

@@ -1,0 +1,19 @@
+"""Where converted models are kept."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+from tonguereenact.errors import InputError
+
+
+def cache_dir() -> Path:
+    """The cache folder, made if need be. Everything in it can be made again."""
+    folder = Path(os.environ.get("TONGUEREENACT_CACHE") or platformdirs.user_cache_dir("tonguereenact"))
+    cure = "set TONGUEREENACT_CACHE to a folder you can write to"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the cache folder {folder} ({error.strerror}): {cure}") from error
+    return folder
