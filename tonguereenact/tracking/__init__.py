@@ -1,0 +1,1 @@
+"""From a camera frame to one face's pose and expression."""

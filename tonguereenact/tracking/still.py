@@ -1,0 +1,98 @@
+"""Faces in a single picture, where there is time to look twice."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from tonguereenact.runtime import CpuRuntime
+from tonguereenact.tracking import topology
+from tonguereenact.tracking.detector import (
+    BOX_TO_WINDOW,
+    Detection,
+    FaceDetector,
+    square_window,
+    tile_views,
+    whole_view,
+)
+from tonguereenact.tracking.stages import MATTE, MATTE_SIDE, MESH, MESH_SIDE
+from tonguereenact_engines import Runner
+from tonguereenact_kernels.cpu.windows import crop
+
+MIN_PRESENCE = 0.5
+
+
+@dataclass(frozen=True)
+class Face:
+    landmarks: np.ndarray  # (478, 3) in pixels
+    score: float  # the detector's
+
+    @property
+    def centre(self) -> np.ndarray:
+        return self.landmarks[:, :2].mean(0)
+
+    @property
+    def size(self) -> float:
+        return float(np.ptp(self.landmarks[:, :2], axis=0).max())
+
+
+def window_around(landmarks: np.ndarray) -> np.ndarray:
+    """The mesh's next window, from its last result."""
+    left, right = landmarks[topology.OUTER_EYE_CORNERS, :2]
+    along = (right - left) / max(np.hypot(*(right - left)), 1e-6)
+    axes = np.array([along, [-along[1], along[0]]])
+    level = landmarks[:, :2] @ axes.T
+    low, high = level.min(0), level.max(0)
+    return square_window((low + high) / 2 @ axes, float((high - low).max()) * BOX_TO_WINDOW, along, MESH_SIDE)
+
+
+def smooth_crop(image: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
+    """`crop`, averaging where the window is much smaller than what it shows."""
+    factor = int(np.clip(np.hypot(*matrix[:, 0]), 1, 8))
+    large = crop(image, matrix / (factor, factor, 1), side * factor)
+    return cv2.resize(large, (side, side), interpolation=cv2.INTER_AREA)
+
+
+class StillTracker:
+    def __init__(self) -> None:
+        self._detect = FaceDetector()
+        self._mesh = CpuRuntime().load(MESH)
+
+    @cached_property
+    def _matte(self) -> Runner:
+        return CpuRuntime().load(MATTE)
+
+    def landmarks(self, image: np.ndarray) -> np.ndarray | None:
+        """(478, 3) for the largest face, in pixels with centres at +0.5, or None."""
+        faces = self.faces(image)
+        return faces[0].landmarks if faces else None
+
+    def faces(self, image: np.ndarray, thorough: bool = True) -> list[Face]:
+        """Largest first. A thorough search goes on to ever smaller tiles until it finds one."""
+        height, width = image.shape[:2]
+        rounds = [[whole_view(width, height)], [whole_view(width, height, zoom=0.55)]]
+        if thorough:
+            rounds += [tile_views(width, height, share) for share in (0.5, 0.2)]
+        faces: list[Face] = []
+        for views in rounds:
+            for detection in (found for view in views for found in self._detect(image, view)):
+                known = any(np.hypot(*(face.centre - detection.centre)) < face.size / 2 for face in faces)
+                if not known and (face := self._refine(image, detection)):
+                    faces.append(face)
+            if faces:
+                break
+        return sorted(faces, key=lambda face: -face.size)
+
+    def matte(self, image: np.ndarray) -> np.ndarray:
+        """float32 (H, W): how surely each pixel is part of a person. Coarse: it is made at 256 px."""
+        small = cv2.resize(image, (MATTE_SIDE, MATTE_SIDE), interpolation=cv2.INTER_AREA)
+        (direct,), (mirrored,) = self._matte(small), self._matte(cv2.flip(small, 1))
+        return cv2.resize((direct + mirrored[:, ::-1]) / 2, image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+
+    def _refine(self, image: np.ndarray, detection: Detection) -> Face | None:
+        matrix = detection.window()
+        for _ in range(3):
+            landmarks, presence = self._mesh(smooth_crop(image, matrix, MESH_SIDE), matrix)
+            matrix = window_around(landmarks)
+        return Face(landmarks, detection.score) if presence[0] >= MIN_PRESENCE else None
