@@ -81,7 +81,9 @@ def _open(source: ImageSource) -> Image.Image:
     )
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(Path(source) if isinstance(source, str | os.PathLike) else source, formats=FORMATS)
+            image = Image.open(
+                Path(source) if isinstance(source, str | os.PathLike) else source, formats=FORMATS
+            )
     except Image.DecompressionBombError as error:
         raise too_large from error
     size = Path(source).stat().st_size if isinstance(source, str | os.PathLike) else 0

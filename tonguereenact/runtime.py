@@ -8,6 +8,8 @@ from tonguereenact.paths import cache_dir
 from tonguereenact_engines import Array, Runner, Stage
 from tonguereenact_engines.onnx_runtime import OnnxRunner
 from tonguereenact_kernels.cpu import windows
+from tonguereenact_kernels.cpu.splat import splat
+from tonguereenact_kernels.gaussians import Gaussians
 
 
 class Runtime(Protocol):
@@ -24,6 +26,8 @@ class Runtime(Protocol):
 
     def blend(self, image: Array, window: Array, matrix: Array) -> Array: ...
 
+    def splat(self, gaussians: Gaussians, vertices: Array, background: Array) -> Array: ...
+
 
 class CpuRuntime:
     """Cached ONNX exports and the CPU kernels, on numpy arrays."""
@@ -32,6 +36,7 @@ class CpuRuntime:
     may_skip = True
     crop = staticmethod(windows.crop)
     blend = staticmethod(windows.blend)
+    splat = staticmethod(splat)
 
     def load(self, stage: Stage) -> Runner:
         return OnnxRunner(stage, cache_dir() / "onnx")

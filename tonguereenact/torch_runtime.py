@@ -6,12 +6,14 @@ import torch
 from tonguereenact_engines import Runner, Stage
 from tonguereenact_engines.eager import EagerRunner
 from tonguereenact_kernels.reference import windows
+from tonguereenact_kernels.reference.splat import splat
 
 
 class TorchRuntime:
     may_skip = False
     crop = staticmethod(windows.crop)
     blend = staticmethod(windows.blend)
+    splat = staticmethod(splat)
 
     def __init__(self, device: str) -> None:
         self.name = device

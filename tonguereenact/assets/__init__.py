@@ -3,6 +3,7 @@
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
+MEAN_FACE = FOLDER / "mean_face.safetensors"
 SAMPLE_PORTRAIT = FOLDER / "sample" / "portrait.jpg"
 SAMPLE_DRIVER = FOLDER / "sample" / "driver.mp4"
 SAMPLE_INFO = FOLDER / "sample" / "sample.json"

@@ -48,7 +48,10 @@ def tile_views(width: int, height: int, share: float) -> list[View]:
     """Overlapping squares, each `share` of the picture's longer side, that cover it."""
     side = max(width, height) * share
     steps = [int(np.ceil(max(length - side, 0) / (0.7 * side))) + 1 for length in (width, height)]
-    lefts, tops = np.linspace(0, max(width - side, 0), steps[0]), np.linspace(0, max(height - side, 0), steps[1])
+    lefts, tops = (
+        np.linspace(0, max(width - side, 0), steps[0]),
+        np.linspace(0, max(height - side, 0), steps[1]),
+    )
     return [View(left, top, side) for top in tops for left in lefts]
 
 

@@ -52,7 +52,9 @@ class ConvertedNetwork(nn.Module):
             if "subset_idxs" in operator.options:
                 # The indices are an operand, so that they move to the module's device.
                 operator.inputs.append(-operator.output)
-                self.register_buffer(f"weight_{-operator.output}", torch.tensor(operator.options["subset_idxs"]))
+                self.register_buffer(
+                    f"weight_{-operator.output}", torch.tensor(operator.options["subset_idxs"])
+                )
 
     def forward(self, image: Tensor) -> list[Tensor]:
         values = {self.input: image}

@@ -21,7 +21,9 @@ from tonguereenact_engines.files import replacing
 REQUIREMENT = "mediapipe==0.10.21"
 WHEEL = "mediapipe-0.10.21-cp311-cp311-manylinux_2_28_x86_64.whl"
 WHEEL_SHA256 = "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3"
-_PIP_DOWNLOAD = "download --no-deps --only-binary=:all: --platform manylinux_2_28_x86_64 --python-version 3.11"
+_PIP_DOWNLOAD = (
+    "download --no-deps --only-binary=:all: --platform manylinux_2_28_x86_64 --python-version 3.11"
+)
 
 _NETWORKS = {
     "detector": "mediapipe/modules/face_detection/face_detection_full_range_sparse.tflite",
@@ -69,7 +71,9 @@ def _ready_folder() -> Path:
 def _find_wheel(scratch: Path) -> Path:
     if named := os.environ.get("TONGUEREENACT_MODELS"):
         if not (Path(named) / WHEEL).is_file():
-            raise InputError(f"TONGUEREENACT_MODELS names {named!r}, which lacks {WHEEL}: put that file there")
+            raise InputError(
+                f"TONGUEREENACT_MODELS names {named!r}, which lacks {WHEEL}: put that file there"
+            )
         return Path(named) / WHEEL
     print("First use: fetching Google's face models (36 MB)", file=sys.stderr)
     command = [sys.executable, "-m", "pip", *_PIP_DOWNLOAD.split(), "--disable-pip-version-check"]

@@ -1,5 +1,6 @@
 """Faces in a single picture, where there is time to look twice."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,23 +11,20 @@ from tonguereenact.runtime import CpuRuntime
 from tonguereenact.tracking import topology
 from tonguereenact.tracking.detector import (
     BOX_TO_WINDOW,
-    Detection,
     FaceDetector,
+    View,
     square_window,
     tile_views,
     whole_view,
 )
-from tonguereenact.tracking.stages import MATTE, MATTE_SIDE, MESH, MESH_SIDE
+from tonguereenact.tracking.stages import MATTE, MATTE_SIDE, MESH, MESH_SIDE, MIN_PRESENCE
 from tonguereenact_engines import Runner
 from tonguereenact_kernels.cpu.windows import crop
-
-MIN_PRESENCE = 0.5
 
 
 @dataclass(frozen=True)
 class Face:
     landmarks: np.ndarray  # (478, 3) in pixels
-    score: float  # the detector's
 
     @property
     def centre(self) -> np.ndarray:
@@ -65,34 +63,57 @@ class StillTracker:
 
     def landmarks(self, image: np.ndarray) -> np.ndarray | None:
         """(478, 3) for the largest face, in pixels with centres at +0.5, or None."""
-        faces = self.faces(image)
+        faces = self.faces(image) or self.faces(image, (0.5,)) or self.faces(image, (0.2,))
         return faces[0].landmarks if faces else None
 
-    def faces(self, image: np.ndarray, thorough: bool = True) -> list[Face]:
-        """Largest first. A thorough search goes on to ever smaller tiles until it finds one."""
+    def faces(self, image: np.ndarray, tiles: tuple[float, ...] = ()) -> list[Face]:
+        """Largest first. Smaller faces need `tiles`, each a share of the picture's longer side."""
         height, width = image.shape[:2]
-        rounds = [[whole_view(width, height)], [whole_view(width, height, zoom=0.55)]]
-        if thorough:
-            rounds += [tile_views(width, height, share) for share in (0.5, 0.2)]
-        faces: list[Face] = []
-        for views in rounds:
-            for detection in (found for view in views for found in self._detect(image, view)):
-                known = any(np.hypot(*(face.centre - detection.centre)) < face.size / 2 for face in faces)
-                if not known and (face := self._refine(image, detection)):
+        views = [whole_view(width, height), whole_view(width, height, zoom=0.55)]
+        return self.faces_in(
+            image, views + [view for share in tiles for view in tile_views(width, height, share)]
+        )
+
+    def faces_in(self, image: np.ndarray, views: list[View], known: Sequence[Face] = ()) -> list[Face]:
+        """The known faces and any others in these views, largest first."""
+        faces = list(known)
+
+        def is_new(centre: np.ndarray) -> bool:
+            return all(np.hypot(*(face.centre - centre)) > face.size / 2 for face in faces)
+
+        for detection in (found for view in views for found in self._detect(image, view)):
+            if is_new(detection.centre):
+                landmarks, presence = self._repeat_mesh(image, detection.window())
+                face = Face(landmarks)
+                if presence >= MIN_PRESENCE and is_new(face.centre):
                     faces.append(face)
-            if faces:
-                break
         return sorted(faces, key=lambda face: -face.size)
+
+    def settle(self, image: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+        """Exact landmarks from rough ones."""
+        return self._repeat_mesh(image, window_around(landmarks))[0]
+
+    def sureness(self, image: np.ndarray, face: Face) -> float:
+        """The detector's mean score for a face, from three distances."""
+        scores = []
+        for side in face.size * np.array([2, 3, 4.5]):
+            seen = self._detect(image, View(*(face.centre - side / 2), side))
+            same = [found.score for found in seen if np.hypot(*(found.centre - face.centre)) < face.size / 2]
+            scores.append(max(same, default=0.3))
+        return float(np.mean(scores))
 
     def matte(self, image: np.ndarray) -> np.ndarray:
         """float32 (H, W): how surely each pixel is part of a person. Coarse: it is made at 256 px."""
         small = cv2.resize(image, (MATTE_SIDE, MATTE_SIDE), interpolation=cv2.INTER_AREA)
         (direct,), (mirrored,) = self._matte(small), self._matte(cv2.flip(small, 1))
-        return cv2.resize((direct + mirrored[:, ::-1]) / 2, image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+        return cv2.resize(
+            (direct + mirrored[:, ::-1]) / 2, image.shape[1::-1], interpolation=cv2.INTER_LINEAR
+        )
 
-    def _refine(self, image: np.ndarray, detection: Detection) -> Face | None:
-        matrix = detection.window()
+    def _repeat_mesh(self, image: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, float]:
         for _ in range(3):
             landmarks, presence = self._mesh(smooth_crop(image, matrix, MESH_SIDE), matrix)
             matrix = window_around(landmarks)
-        return Face(landmarks, detection.score) if presence[0] >= MIN_PRESENCE else None
+            if presence[0] < 0.01:
+                break
+        return landmarks, float(presence[0])

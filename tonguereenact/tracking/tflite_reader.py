@@ -49,7 +49,9 @@ def convert(data: bytes) -> bytes:
             continue
         shape = graph.Tensors(output).ShapeAsNumpy().tolist()
         options = _options(kind, operator)
-        operators.append({"kind": kind, "inputs": inputs, "output": output, "shape": shape, "options": options})
+        operators.append(
+            {"kind": kind, "inputs": inputs, "output": output, "shape": shape, "options": options}
+        )
     used = {index for operator in operators for index in operator["inputs"]}
     layout = {"input": graph.Inputs(0), "outputs": graph.OutputsAsNumpy().tolist(), "operators": operators}
     weights = {str(index): values for index, values in constants.items() if index in used}

@@ -41,6 +41,7 @@ UPPER_LIDS, LOWER_LIDS = UPPER_LID_ROWS[0], LOWER_LID_ROWS[0]
 IRISES = [[468, 469, 470, 471, 472], [473, 474, 475, 476, 477]]  # the centre, then the rim
 BROWS = [[46, 53, 52, 65, 55, 70, 63, 105, 66, 107], [276, 283, 282, 295, 285, 300, 293, 334, 296, 336]]
 OUTER_EYE_CORNERS = [33, 263]
+EARS = [234, 454]  # where the face meets them
 CHIN = 152
 OVAL = [  # clockwise from the top of the forehead
     10, 338, 297, 332, 284, 251, 389, 356, 454, 323, 361, 288, 397, 365, 379, 378, 400, 377,
@@ -64,5 +65,5 @@ OUTER_LIPS = outline(OUTER_UPPER_LIP, OUTER_LOWER_LIP)
 
 @cache
 def triangles() -> np.ndarray:
-    """(852, 3) indices. The eyes and the mouth are holes."""
-    return np.array(json.loads(triangles_path().read_text()), np.int32)
+    """(852, 3) indices, clockwise on the screen. The eyes and the mouth are holes."""
+    return np.array(json.loads(triangles_path().read_text()), np.int32)[:, ::-1].copy()

@@ -15,7 +15,9 @@ def crop(image: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
 def blend(image: np.ndarray, window: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """Changes `image` in place."""
     x, y, width, height = cv2.boundingRect((window[..., 3] > 0).view(np.uint8))
-    corners = np.array([[u, v, 1] for u in (x - 1, x + width + 1) for v in (y - 1, y + height + 1)]) @ matrix.T
+    corners = (
+        np.array([[u, v, 1] for u in (x - 1, x + width + 1) for v in (y - 1, y + height + 1)]) @ matrix.T
+    )
     left, top = np.maximum(np.floor(corners.min(0)), 0).astype(int)
     right, bottom = np.minimum(np.ceil(corners.max(0)), image.shape[1::-1]).astype(int)
     if width == 0 or right <= left or bottom <= top:

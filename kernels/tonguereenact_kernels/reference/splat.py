@@ -1,0 +1,66 @@
+"""Drawing Gaussians, as `tonguereenact_kernels.gaussians` defines it."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from tonguereenact_kernels.gaussians import (
+    ALPHA,
+    COVER,
+    LAYERS,
+    MAX_STRETCH,
+    NEARNESS_POWER,
+    RADIUS,
+    WEIGHT,
+    Gaussians,
+)
+
+
+def splat(gaussians: Gaussians, vertices: Tensor, background: Tensor) -> Tensor:
+    """Posed (V, 4) vertices and a uint8 (H, W, 3) background to a new uint8 picture."""
+    height, width = background.shape[:2]
+    corners = vertices[gaussians.corners]
+    edges = corners[:, 1:, :3] - corners[:, :1, :3]
+    conic, density = _footprints(edges[..., :2].transpose(1, 2) @ gaussians.per_cell)
+
+    owner = gaussians.triangle
+    x, y, nearness = (corners[owner, 0, :3] + (gaussians.barycentric[..., None] * edges[owner]).sum(1)).T
+    near, opacity = nearness**NEARNESS_POWER, corners[owner, 0, 3]
+    scales = torch.stack([near] * COVER + [opacity], 1) * density[owner, None]
+    values = gaussians.values[:, : COVER + 1] * scales
+    xx, xy, yy = conic[owner].T[..., None]
+
+    reach = math.ceil(RADIUS * MAX_STRETCH - 0.5)
+    columns = x.floor()[:, None] + torch.arange(-reach, reach + 1, device=x.device)
+    dx = columns + 0.5 - x[:, None]
+    sums = values.new_zeros(LAYERS * height * width, COVER + 1)
+    for offset in range(-reach, reach + 1):
+        row = y.floor()[:, None] + offset
+        dy = row + 0.5 - y[:, None]
+        falloff = (1 - xx * dx * dx - xy * dx * dy - yy * dy * dy).clamp(min=0) ** 4
+        inside = (columns >= 0) & (columns < width) & (row >= 0) & (row < height)
+        pixel = (gaussians.layer[owner, None] * height + row.long()) * width + columns.long()
+        shares = (falloff * inside)[..., None] * values[:, None]
+        sums.index_add_(0, (pixel * inside).flatten(), shares.flatten(0, 1))
+
+    picture = background.float()
+    for layer in sums.view(LAYERS, height, width, -1):
+        mean = layer / layer[..., WEIGHT, None].clamp(min=1e-30) * layer[..., COVER, None].clamp(max=1)
+        picture = (picture * (1 - mean[..., ALPHA, None]) + mean[..., :ALPHA]).clamp(0, 255).round()
+    return picture.to(torch.uint8)
+
+
+def _footprints(stretch: Tensor) -> tuple[Tensor, Tensor]:
+    """(T, 2, 2) from lattice to pixels -> the falloff's terms in x², xy and y², and a weight, 0 if facing away.
+
+    The covariance's axes are held between one pixel, against aliasing, and MAX_STRETCH.
+    """
+    a, b, c, d = stretch.flatten(1).T
+    xx, xy, yy = a * a + b * b, a * c + b * d, c * c + d * d
+    mean, half = (xx + yy) / 2, (xx - yy) / 2
+    spread = (half * half + xy * xy).sqrt()
+    long, short = ((mean + sign * spread).clamp(1, MAX_STRETCH**2) for sign in (1, -1))
+    middle, skew = (1 / long + 1 / short) / 2, (1 / long - 1 / short) / (2 * spread + 1e-9)
+    conic = torch.stack([middle + skew * half, 2 * skew * xy, middle - skew * half], 1) / RADIUS**2
+    return conic, (a * d - b * c).clamp(min=0) / (long * short).sqrt()

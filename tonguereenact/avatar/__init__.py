@@ -1,0 +1,1 @@
+"""One photo to Gaussians, and motion to posed Gaussians."""

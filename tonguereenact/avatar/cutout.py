@@ -1,0 +1,151 @@
+"""Parting the person from the background, so that the two laid together give the photo again."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tonguereenact.avatar.framing import Canvas
+from tonguereenact.avatar.painting import (
+    blur,
+    depth_inside,
+    fill_smoothly,
+    fill_with_texture,
+    mix,
+    polygon,
+    ramp,
+)
+from tonguereenact.tracking import topology
+from tonguereenact.tracking.still import StillTracker
+
+# Lengths are in face widths.
+_DOUBT_INSIDE, _DOUBT_OUTSIDE = 0.035, 0.06  # the band around the network's outline that is judged by colour
+_SHOULDER_REACH, _CROWN_REACH = 0.42, 0.09  # how far a body that the photo cuts off is continued
+
+
+@dataclass(frozen=True)
+class Cutout:
+    """Each covers the whole canvas."""
+
+    colour: np.ndarray
+    alpha: np.ndarray
+    background: np.ndarray
+
+
+def cut_out(canvas: Canvas, tracker: StillTracker) -> Cutout:
+    unit = canvas.placement.width
+    photo = canvas.image[canvas.photo]
+    face = polygon(canvas.landmarks[topology.OVAL], canvas.shape)[canvas.photo]
+    rough = _rough_matte(canvas, tracker, face)
+    inner = _separate(photo.astype(np.float32), rough, depth_inside(face) > 0.035 * unit, unit)
+
+    rows, columns = canvas.photo
+    pads = (rows.start, canvas.shape[0] - rows.stop), (columns.start, canvas.shape[1] - columns.stop)
+    return Cutout(*_continue_person(inner, pads, unit), _continue_background(inner.background, pads, unit))
+
+
+def _rough_matte(canvas: Canvas, tracker: StillTracker, face: np.ndarray) -> np.ndarray:
+    """The network's answer for the whole photo and, in more detail, for the head. Only this person is kept."""
+    photo, unit = canvas.image[canvas.photo], canvas.placement.width
+    matte = tracker.matte(photo)
+    centre = canvas.placement.origin[1::-1] - (canvas.photo[0].start, canvas.photo[1].start)
+    start = np.maximum(centre - 1.35 * unit, 0).astype(int)
+    head = np.s_[start[0] : int(centre[0] + 1.35 * unit), start[1] : int(centre[1] + 1.35 * unit)]
+    if 0 < photo[head].size < 0.8 * photo.size:
+        inside = np.zeros(matte.shape, bool)
+        inside[head] = True
+        share = 0.65 * ramp(depth_inside(inside), 0, 0.25 * unit)[head]
+        matte[head] += (tracker.matte(photo[head]) - matte[head]) * share
+    person = (matte > 0.5) | face
+    _, pieces = cv2.connectedComponents(person.astype(np.uint8))
+    return (pieces == np.bincount(pieces[face], minlength=2).argmax()) & person
+
+
+def _separate(photo: np.ndarray, person: np.ndarray, certain: np.ndarray, unit: float) -> Cutout:
+    signed = depth_inside(person) - depth_inside(~person)
+    inside, outside = (signed > _DOUBT_INSIDE * unit) | certain, signed < -_DOUBT_OUTSIDE * unit
+    alpha = ramp(blur(signed, 0.012 * unit), -0.012 * unit, 0.012 * unit)
+    known_front, known_back = inside, outside
+    for _ in range(2):
+        front, back = fill_smoothly(photo, known_front), fill_smoothly(photo, known_back)
+        by_colour, trust = _alpha_by_colour(photo, front, back, unit)
+        # The further from the network's outline, the clearer the colours must be to overrule it.
+        trust *= ramp(signed, -_DOUBT_OUTSIDE * unit, -0.6 * _DOUBT_OUTSIDE * unit)
+        trust *= ramp(signed, _DOUBT_INSIDE * unit, 0.6 * _DOUBT_INSIDE * unit)
+        alpha = np.where(inside, 1, alpha + (by_colour - alpha) * trust)
+        known_front = inside | (depth_inside(alpha > 0.95) > 0.008 * unit + 1)
+        known_back = outside | (depth_inside(alpha < 0.05) > 0.008 * unit + 1)
+    alpha = _without_specks(ramp(alpha, 0.04, 0.92), inside)
+
+    clear = depth_inside(alpha < 0.02)
+    hidden = fill_with_texture(photo, clear > 0.012 * unit + 1, 0.45 * unit)
+    back = mix(hidden, photo, ramp(clear, 0.5, 0.012 * unit + 1.5))
+    # Whatever of the photo this background does not explain belongs to the person, and moves with them.
+    brighter, darker = (photo - back) / np.maximum(255 - back, 12), (back - photo) / np.maximum(back, 12)
+    alpha = np.maximum(alpha, np.maximum(brighter, darker).max(2).clip(0, 1) * ramp(alpha, 0, 0.02))
+    front = back + (photo - back) / np.maximum(alpha, 0.02)[..., None]
+    back = np.where(alpha[..., None] < 0.02, photo, back)
+    return Cutout(front.clip(0, 255), alpha * (alpha >= 0.02), back)
+
+
+def _alpha_by_colour(
+    photo: np.ndarray, front: np.ndarray, back: np.ndarray, unit: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each pixel lies between the two colours, and how far that can be trusted."""
+    span, offset = front - back, photo - back
+    contrast = np.einsum("ijk,ijk->ij", span, span) + 1
+    alpha = (np.einsum("ijk,ijk->ij", offset, span) / contrast).clip(0, 1)
+    miss = offset - span * alpha[..., None]
+    doubt = blur(np.einsum("ijk,ijk->ij", miss, miss), 0.012 * unit)
+    return alpha, ramp(np.sqrt(contrast / (doubt + 60)), 1.5, 4)
+
+
+def _without_specks(alpha: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    _, pieces = cv2.connectedComponents((alpha > 0.02).astype(np.uint8))
+    return alpha * np.isin(pieces, np.unique(pieces[inside]))
+
+
+def _continue_person(
+    inner: Cutout, pads: tuple[tuple[int, int], tuple[int, int]], unit: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Round off what the photo's edges cut. Mirroring alone would give a second pair of shoulders."""
+    (top, bottom), (left, right) = pads
+    alpha = np.pad(inner.alpha, ((0, bottom), (0, 0)), "edge")
+    alpha = np.hstack(
+        [
+            _rounded_off(alpha[:, 0], left, _SHOULDER_REACH * unit)[:, ::-1],
+            alpha,
+            _rounded_off(alpha[:, -1], right, _SHOULDER_REACH * unit),
+        ]
+    )
+    alpha = np.vstack([_rounded_off(alpha[0], top, _CROWN_REACH * unit).T[::-1], alpha])
+    solid = inner.alpha > 0.9
+    cloth = fill_with_texture(inner.colour, depth_inside(solid) > 0.01 * unit, 0.6 * unit)
+    colour = np.pad(cloth, (*pads, (0, 0)), "symmetric")
+    colour[top : top + len(solid), left : left + solid.shape[1]] = inner.colour
+    return colour, alpha
+
+
+def _rounded_off(edge: np.ndarray, length: int, reach: float) -> np.ndarray:
+    """(len(edge), length): alpha beyond an edge of the photo, for the alpha along it."""
+    along = depth_inside(edge[:, None] > 0.5)
+    extent = (
+        reach
+        * np.sqrt(1 - (1 - np.minimum(along / (1.6 * reach), 1)) ** 2)
+        * (1 - np.exp(-along / (0.2 * reach)))
+    )
+    if not length:
+        return np.zeros((len(edge), 0), np.float32)
+    return blur((extent - np.arange(length, dtype=np.float32)).clip(0, 1).astype(np.float32), 0.6)
+
+
+def _continue_background(
+    background: np.ndarray, pads: tuple[tuple[int, int], tuple[int, int]], unit: float
+) -> np.ndarray:
+    """Mirror it past the photo's edges, and let it fall out of focus before the repetition shows."""
+    mirrored = np.pad(background, (*pads, (0, 0)), "symmetric")
+    beyond = depth_inside(np.pad(np.zeros(background.shape[:2], bool), pads, constant_values=True))
+    result = mirrored
+    for sigma, start, end in ((0.015, 0, 0.1), (0.05, 0.08, 0.35), (0.13, 0.3, 0.8)):
+        result = mix(result, blur(mirrored, sigma * unit), ramp(beyond, start * unit, end * unit))
+    return result

@@ -1,0 +1,88 @@
+"""Each eye as a white and an iris, both continued under the lids."""
+
+import numpy as np
+
+from tonguereenact.avatar.binding import Patch
+from tonguereenact.avatar.framing import Canvas
+from tonguereenact.avatar.painting import depth_inside, fill_smoothly, mix, polygon, ramp
+from tonguereenact.avatar.parts import Parts
+from tonguereenact.avatar.rig import BEHIND, IRISES_AND_LOWER_TEETH
+from tonguereenact.avatar.sheet import grid_triangles
+from tonguereenact.tracking import topology
+
+_GAZE_GAIN = 1.25  # the tracker understates how far an iris moves
+_RINGS = 8
+
+
+def eye_patches(canvas: Canvas, face: np.ndarray, parts: Parts, eye: int) -> list[Patch]:
+    """`face` is the (468, 3) mesh in the canvas's pixels."""
+    lids = face[topology.UPPER_LIDS[eye] + topology.LOWER_LIDS[eye]]
+    socket = face[topology.UPPER_LID_ROWS[1][eye] + topology.LOWER_LID_ROWS[1][eye]]
+    centre, *rim = canvas.landmarks[topology.IRISES[eye], :2]
+    radius = max(float(np.hypot(*(np.array(rim) - centre).T).max()), 1)
+    reach = np.ptp(socket[:, :2], axis=0).max() + radius + 4
+    left, top = np.maximum(centre - reach, 0).astype(int)
+    box = np.s_[top : max(int(centre[1] + reach), top + 1), left : max(int(centre[0] + reach), left + 1)]
+
+    photo = canvas.image[box].astype(np.float32)
+    outline = face[topology.outline(topology.UPPER_LIDS[eye], topology.LOWER_LIDS[eye])]
+    opening = polygon(outline, canvas.shape)[box]
+    within = depth_inside(opening) - depth_inside(~opening)
+    rows, columns = np.indices(opening.shape) + 0.5
+    rings = np.hypot(columns + left - centre[0], rows + top - centre[1]) / radius
+    on_iris = ramp(rings, 1.08 + 0.7 / radius, 1.0)
+
+    def whole(part: np.ndarray) -> np.ndarray:
+        full = np.zeros(canvas.shape + part.shape[2:], np.float32)
+        full[box] = part
+        return full
+
+    visible = ramp(within, -1.5, 1)
+    white = mix(_bare_white(photo, within, rings), photo, visible * ramp(rings, 1.05, 1.2 + 0.7 / radius))
+    iris = mix(_bare_iris(photo, within, rings), photo, visible)
+
+    square = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]) * (1.2 * radius + 3) + centre
+    slope = np.linalg.lstsq(np.column_stack([lids[:, :2] - centre, np.ones(len(lids))]), lids[:, 2])[0]
+    square = np.column_stack([square, (square[:, 0] - centre[0]) * slope[0] + lids[[4, 13], 2].mean()])
+    strip, quad = grid_triangles(2, len(socket) // 2), grid_triangles(2, 2)
+    seen = whole(opening * (1 - on_iris)), whole(opening * on_iris)
+    return [
+        Patch(
+            BEHIND,
+            strip + parts.add(socket),
+            socket[strip],
+            whole(white),
+            whole(within > -radius),
+            seen=seen[0],
+        ),
+        Patch(
+            IRISES_AND_LOWER_TEETH,
+            quad + parts.add(square, gaze=_GAZE_GAIN),
+            square[quad],
+            whole(iris),
+            whole(on_iris),
+            seen=seen[1],
+        ),
+    ]
+
+
+def _bare_white(photo: np.ndarray, within: np.ndarray, rings: np.ndarray) -> np.ndarray:
+    """The white as it would look with no iris on it, from its brighter half."""
+    brightness = photo.sum(2)
+    for known in ((within > 1) & (rings > 1.2), within > 0, np.ones_like(within, bool)):
+        if known.any():
+            break
+    return fill_smoothly(photo, known & (brightness >= np.median(brightness[known])))
+
+
+def _bare_iris(photo: np.ndarray, within: np.ndarray, rings: np.ndarray) -> np.ndarray:
+    """The iris as rings of one colour each."""
+    ring = (rings * _RINGS).astype(int)
+    found = [(at, photo[(ring == at) & (within > 1)]) for at in range(_RINGS)]
+    found = [(at, np.median(pixels, 0)) for at, pixels in found if len(pixels)]
+    if not found:
+        return photo
+    places, colours = map(np.array, zip(*found, strict=True))
+    return np.dstack([np.interp(rings * _RINGS - 0.5, places, channel) for channel in colours.T]).astype(
+        np.float32
+    )

@@ -1,0 +1,85 @@
+"""The face mesh as an avatar wears it: its shape, how freely it moves, and its skin."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from tonguereenact.avatar.accessories import covered_forehead, wears_glasses
+from tonguereenact.avatar.binding import SOLID_COVER, Patch
+from tonguereenact.avatar.cutout import Cutout
+from tonguereenact.avatar.framing import Canvas
+from tonguereenact.avatar.painting import depth_inside, distance_to_loops, fill_smoothly, polygon, ramp
+from tonguereenact.avatar.rig import FACE
+from tonguereenact.tracking import anatomy, topology
+from tonguereenact_kernels.cpu.raster import rasterise
+
+SHUT_GAP = 0.016  # in face widths: closer lips than this count as shut
+_EYES = [topology.outline(*lids) for lids in zip(topology.UPPER_LIDS, topology.LOWER_LIDS, strict=True)]
+
+
+@dataclass(frozen=True)
+class FaceSurface:
+    points: np.ndarray  # (468, 3) in the canvas's pixels
+    mobility: np.ndarray  # (468, 3)
+    lip_gap: float  # in face widths
+    inside: np.ndarray  # (H, W) distance from the mesh's silhouette, 0 outside
+    depth: np.ndarray  # (H, W)
+
+
+def shape_face(canvas: Canvas) -> FaceSurface:
+    place, mean_face = canvas.placement, anatomy.mean_face()[: topology.MESH_POINTS]
+    shape = place.to_face(canvas.landmarks[: topology.MESH_POINTS].astype(float))
+    gap = float((shape[anatomy.LOWER_LIP, 1] - shape[anatomy.UPPER_LIP, 1]).max())
+    if gap < SHUT_GAP:
+        gap = 0.0
+        shape[anatomy.UPPER_LIP] = shape[anatomy.LOWER_LIP] = (
+            shape[anatomy.UPPER_LIP] + shape[anatomy.LOWER_LIP]
+        ) / 2
+    inner, outer, share = anatomy.even_lips()
+    points = place.to_pixels(shape[inner] + (shape[outer] - shape[inner]) * share[:, None])
+
+    free = anatomy.mobility() * (1 - covered_forehead(canvas))
+    if wears_glasses(canvas):
+        # Frames stay straight on a smooth, still surface.
+        x, y = mean_face[:, 0], mean_face[:, 1]
+        framed = ramp(y, -0.42, -0.27) * ramp(y, 0.17, 0.04)
+        free = free * (1 - framed * np.where(y < -0.2, 0.75, 1))
+        across = (points[:, :2] - place.origin[:2]) / place.width
+        terms = np.column_stack([np.ones_like(x), across, (across @ place.rotation[:2, 0]) ** 2])
+        lenses = (framed > 0.9) & (np.abs(x) < 0.42)
+        plane = terms @ np.linalg.lstsq(terms[lenses], points[lenses, 2])[0] - 0.03 * place.width
+        points[:, 2] += (plane - points[:, 2]) * framed
+
+    # A small mouth has less room to pucker, and one that already smiles has less to widen.
+    width = np.ptp(shape[topology.OUTER_UPPER_LIP, 0]) / np.ptp(mean_face[topology.OUTER_UPPER_LIP, 0])
+    mobility = free[:, None] * (np.clip(min(width, 1 / width), 0.6, 1), 1, 0.5)
+
+    owner, depth = rasterise(points[topology.triangles()], *canvas.shape)
+    filled = fill_smoothly(np.where(owner >= 0, depth, 0)[..., None].repeat(2, 2), owner >= 0)[..., 0]
+    whole = ndimage.binary_fill_holes((owner >= 0) | polygon(points[topology.OVAL], canvas.shape))
+    return FaceSurface(points, mobility, gap, depth_inside(whole), filled)
+
+
+def skin_patch(canvas: Canvas, cutout: Cutout, face: FaceSurface) -> Patch:
+    """The skin fades into the sheet at its edge. Lips and lids end sharply."""
+    unit, triangles = canvas.placement.width, topology.triangles()
+    to_openings = distance_to_loops(
+        [face.points[loop] for loop in [topology.INNER_LIPS, *_EYES]], canvas.shape
+    )
+    # On a turned head, an eye or the mouth may reach the silhouette.
+    near_opening = ramp(to_openings, 0.13 * unit, 0.07 * unit) * ramp(face.inside, 0.5, 2.5)
+    alpha = np.maximum(
+        ramp(face.inside, 0.03 * unit, 0.075 * unit), near_opening * cv2.erode(cutout.alpha, None)
+    )
+    return Patch(
+        FACE,
+        triangles,
+        face.points[triangles],
+        cutout.colour,
+        alpha,
+        cover=1.15 + (SOLID_COVER - 1.15) * ramp(to_openings, 0.5, 2.5),
+        apart=np.isin(triangles, anatomy.LOWER_LIP).any(1),
+        seen=alpha,
+    )

@@ -1,0 +1,106 @@
+"""One photo to an avatar."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tonguereenact.avatar.binding import Binding, Patch, bind
+from tonguereenact.avatar.cutout import cut_out
+from tonguereenact.avatar.eyes import eye_patches
+from tonguereenact.avatar.face import FaceSurface, shape_face, skin_patch
+from tonguereenact.avatar.framing import Canvas, frame_portrait
+from tonguereenact.avatar.mouth import mouth_patches
+from tonguereenact.avatar.painting import ramp, sample
+from tonguereenact.avatar.parts import Parts
+from tonguereenact.avatar.portrait import Portrait
+from tonguereenact.avatar.rig import GRID, PART_POINTS, SHEET, SHEET_POINTS, SKULL_CENTRE, Rig
+from tonguereenact.avatar.sheet import Sheet, grid_triangles, lay_sheet
+from tonguereenact.tracking.still import StillTracker
+from tonguereenact.tracking.topology import MESH_POINTS
+from tonguereenact_kernels.cpu.splat import splat
+from tonguereenact_kernels.gaussians import ALPHA, WEIGHT, Gaussians
+
+_LIMITS = np.radians([38, 25.5, 35])  # yaw, pitch and roll from a frontal photo; the last fifth is eased into
+_TIGHTEST_LIMIT = np.radians(10)
+_FIT_ROUNDS = 2
+
+
+@dataclass(frozen=True)
+class Avatar:
+    """All in numpy arrays."""
+
+    gaussians: Gaussians
+    rig: Rig
+    background: np.ndarray  # uint8: the photo without its person, at the output's size
+    photo: np.ndarray  # uint8: the photo as it is framed, black where it does not reach
+
+
+def lift(portrait: Portrait, size: tuple[int, int], tracker: StillTracker) -> Avatar:
+    canvas = frame_portrait(portrait, size)
+    cutout = cut_out(canvas, tracker)
+    face = shape_face(canvas)
+    sheet = lay_sheet(canvas, cutout.alpha, face)
+    face = _meet_sheet(face, sheet, canvas.placement.width)
+
+    parts, cells = Parts(), grid_triangles(GRID, GRID)
+    binding = bind(
+        [
+            Patch(SHEET, cells + MESH_POINTS, sheet.points[cells], cutout.colour, cutout.alpha),
+            *(patch for eye in (0, 1) for patch in eye_patches(canvas, face.points, parts, eye)),
+            *mouth_patches(canvas, face, parts),
+            skin_patch(canvas, cutout, face),
+        ]
+    )
+    background = cutout.background.round().clip(0, 255).astype(np.uint8)
+    points = np.concatenate([face.points, sheet.points, parts.points])
+    _fit_colours(binding, points, canvas, background)
+    rig = _rig(canvas, points, face, sheet, parts)
+    return Avatar(binding.gaussians, rig, background[canvas.frame].copy(), canvas.image[canvas.frame].copy())
+
+
+def _meet_sheet(face: FaceSurface, sheet: Sheet, unit: float) -> FaceSurface:
+    """Where the skin fades into the sheet, the two must lie at one depth, or a turn would part them."""
+    points = face.points.copy()
+    points[:, 2] += (sheet.depth_at(points) - points[:, 2]) * ramp(
+        sample(face.inside, points), 0.16 * unit, 0.1 * unit
+    )
+    return replace(face, points=points)
+
+
+def _fit_colours(binding: Binding, points: np.ndarray, canvas: Canvas, background: np.ndarray) -> None:
+    """Draw the avatar at rest, and give what it lacks of the photo to the Gaussians that are seen there."""
+    vertices = np.column_stack([points[:, :2], np.ones((len(points), 2))]).astype(np.float32)
+    fitted = np.flatnonzero(binding.seen)
+    values = binding.gaussians.values
+    share = (binding.seen[fitted] * values[fitted, WEIGHT])[:, None]
+    lacking = np.zeros(canvas.image.shape, np.float32)
+    for _ in range(_FIT_ROUNDS):
+        drawn = splat(binding.gaussians, vertices, background)
+        lacking[canvas.photo] = canvas.image[canvas.photo].astype(np.float32) - drawn[canvas.photo]
+        values[fitted, :ALPHA] += lacking.reshape(-1, 3)[binding.pixel[fitted]] * share
+
+
+def _rig(canvas: Canvas, points: np.ndarray, face: FaceSurface, sheet: Sheet, parts: Parts) -> Rig:
+    place = canvas.placement
+    shape = place.to_face(points)
+    middle = place.to_pixels(np.array(SKULL_CENTRE))[:2] * 0.5 + face.points[:, :2].mean(0) * 0.5
+    corner = canvas.frame[1].start, canvas.frame[0].start
+    # Turning on the way the photo is turned folds the far cheek, and turning back shows what it hides.
+    turned = place.angles * (1, 1, 0)
+    limits = np.array([-1, 1])[:, None] * np.maximum(
+        _LIMITS - np.abs(turned) * np.where(turned * [[-1], [1]] > 0, 0.85, 0.55), _TIGHTEST_LIMIT
+    )
+    rig = Rig(
+        face=shape[:MESH_POINTS],
+        mobility=face.mobility,
+        others=shape[MESH_POINTS:].T,
+        follows_outline=np.concatenate([sheet.follows_outline, parts.follows_outline]).T,
+        follows_gaze=np.pad(parts.follows_gaze, (SHEET_POINTS, 0)),
+        follows_head=np.pad(sheet.follows_head, (MESH_POINTS, PART_POINTS), constant_values=1),
+        on_rim=0.9 * ramp(np.hypot(*(points[:, :2] - middle).T) / place.width, 0.25, 0.75),
+        only_at_rest=np.pad(parts.only_at_rest, (MESH_POINTS + SHEET_POINTS, 0)),
+        rotation=place.rotation,
+        place=np.array([*(place.origin[:2] - corner), place.width]),
+        limits=limits,
+    )
+    return Rig(*(np.ascontiguousarray(field, np.float32) for field in rig))

@@ -1,0 +1,72 @@
+"""What the posing stage needs to know of one avatar, and that stage, described without torch."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from tonguereenact.assets import MEAN_FACE
+from tonguereenact.staging import lazy_module, sources
+from tonguereenact.tracking.stages import MOTION_SHAPES, Motion
+from tonguereenact.tracking.topology import MESH_POINTS, OVAL
+from tonguereenact_engines import Array, Spec, Stage
+
+# The vertices are the face mesh's, then the sheet's (a grid that bears hair, neck and shoulders), then
+# those of the eyes and teeth.
+GRID = 60
+SHEET_POINTS = GRID * GRID
+PART_POINTS = 128
+OTHER_POINTS = SHEET_POINTS + PART_POINTS
+VERTICES = MESH_POINTS + OTHER_POINTS
+
+SHEET, BEHIND, IRISES_AND_LOWER_TEETH, UPPER_TEETH, PHOTO_MOUTH, FACE = range(6)  # the layers
+
+SKULL_CENTRE = (0.0, 0.0, -0.08)  # in face space
+
+
+class Rig(NamedTuple):
+    """Points are in face space, and rows hold one coordinate of many points where that is faster."""
+
+    face: Array  # (468, 3) as photographed
+    mobility: Array  # (468, 3) how far each point follows the driver's
+    others: Array  # (3, OTHER_POINTS)
+    follows_outline: Array  # (36, OTHER_POINTS) each point's share of the face outline's movement
+    follows_gaze: Array  # (OTHER_POINTS,)
+    follows_head: Array  # (VERTICES,) 1 on the head, 0 on the shoulders
+    on_rim: Array  # (VERTICES,) 1 on the head's silhouette, which keeps its width as the head turns
+    only_at_rest: Array  # (VERTICES,) 1 for what fades out once a driver is seen
+    rotation: Array  # (3, 3) the photo's pose
+    place: Array  # (3,) the origin's x and y, and the face width, in output pixels
+    limits: Array  # (2, 3) the least and the most yaw, pitch and roll, from the photo's pose
+
+
+_RIG_SHAPES = Rig(
+    (MESH_POINTS, 3),
+    (MESH_POINTS, 3),
+    (3, OTHER_POINTS),
+    (len(OVAL), OTHER_POINTS),
+    (OTHER_POINTS,),
+    *[(VERTICES,)] * 3,
+    (3, 3),
+    (3,),
+    (2, 3),
+)
+
+POSING = Stage(
+    "posing",
+    lazy_module("tonguereenact.avatar.posing", "Posing"),
+    inputs={
+        name: Spec(shape)
+        for name, shape in zip(Motion._fields + Rig._fields, MOTION_SHAPES + _RIG_SHAPES, strict=True)
+    },
+    outputs=["vertices", "landmarks"],
+    sources=[
+        MEAN_FACE,
+        *sources(Path(__file__).parent, "posing.py", "rig.py", "../tensors.py"),
+        *sources(
+            Path(__file__).parent.parent / "tracking",
+            "anatomy.py",
+            "topology.py",
+            "expression.py",
+            "rigid.py",
+        ),
+    ],
+)

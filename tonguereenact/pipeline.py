@@ -1,0 +1,203 @@
+"""The Reenactor: prepare a portrait once, then one step a frame."""
+
+import threading
+from collections.abc import Mapping
+from time import monotonic
+from typing import Self
+
+import cv2
+import numpy as np
+
+from tonguereenact.assets import SAMPLE_PORTRAIT
+from tonguereenact.avatar.backbone import Backbone, GaussianBackbone, at_rest
+from tonguereenact.avatar.backgrounds import Background, choose_background
+from tonguereenact.avatar.lift import Avatar, lift
+from tonguereenact.avatar.portrait import find_portrait
+from tonguereenact.avatar.rig import POSING
+from tonguereenact.devices import choose_runtime
+from tonguereenact.errors import InputError
+from tonguereenact.frame import FrameStep
+from tonguereenact.images import ImageSource, describe, load_image
+from tonguereenact.label import label_window
+from tonguereenact.runtime import Runtime
+from tonguereenact.tongue.layout import DEFAULT_STEPS, MAX_STEPS
+from tonguereenact.tongue.transfer import TongueTransfer
+from tonguereenact.tracking.stages import Motion
+from tonguereenact.tracking.still import StillTracker
+from tonguereenact.tracking.tracker import Tracked, Tracker
+from tonguereenact_engines import Array
+
+MIN_SIDE, MAX_SIDE = 64, 2160
+_PORTRAIT_SIDE = 4096
+_USUAL_DT, _SHORTEST_DT, _LONGEST_DT = 1 / 30, 1 / 240, 0.5
+_DARK_BELOW = 45  # of 255, in the face's brighter parts
+_STILL_FRAMES = 5  # for the mouth's filters to settle
+
+
+class Reenactor:
+    """Makes a portrait follow the face in a stream of frames. Build one with `from_portrait`.
+
+    The controls may be used from any thread while frames flow.
+    """
+
+    def __init__(
+        self,
+        photo: np.ndarray,
+        name: str,
+        runtime: Runtime,
+        size: tuple[int, int],
+        steps: int,
+        label: bool,
+        background: Background,
+    ) -> None:
+        self.tongue = True
+        self.mirror = False
+        self._runtime, self._size = runtime, size
+        self._label = [runtime.array(part) for part in label_window(size)] if label else None
+        self._stepping, self._dressing = threading.RLock(), threading.Lock()
+        self._still = StillTracker()
+        avatar = lift(find_portrait(photo, name, self._still), size, self._still)
+        self._posing = runtime.load(POSING)
+        self._dress(avatar, background)
+        self._tracker = Tracker(runtime, self._still)
+        self._step = FrameStep(runtime, self._tracker, TongueTransfer(runtime, steps))
+        self._mirrored = False
+        self.reset()
+
+    @classmethod
+    def from_portrait(
+        cls,
+        portrait: ImageSource | None = None,
+        *,
+        size: int | tuple[int, int] = 512,
+        device: str = "auto",
+        steps: int | None = None,
+        tongue: bool = True,
+        label: bool = True,
+        background: ImageSource = "photo",
+    ) -> Self:
+        """`portrait` is a path or a binary file; without it, the bundled sample is used."""
+        width, height = (size, size) if isinstance(size, int) else size
+        if not (MIN_SIDE <= width <= MAX_SIDE and MIN_SIDE <= height <= MAX_SIDE):
+            raise InputError(
+                f"cannot make a picture of {width}x{height}: keep each side from {MIN_SIDE} to {MAX_SIDE}"
+            )
+        steps = DEFAULT_STEPS if steps is None else steps
+        if not 0 <= steps <= MAX_STEPS:
+            raise InputError(f"cannot denoise in {steps} steps: choose 0 to {MAX_STEPS}")
+        # Whatever can be refused is, before any model is fetched or loaded.
+        photo, name = _read(portrait)
+        behind = choose_background(background, (width, height))
+        reenactor = cls(photo, name, choose_runtime(device), (width, height), steps, label, behind)
+        reenactor.tongue = tongue
+        return reenactor
+
+    def __call__(self, rgb: np.ndarray, time: float | None = None) -> np.ndarray:
+        """A uint8 (H, W, 3) frame of any size to a new picture. `time` is in seconds, and now by default."""
+        if not (isinstance(rgb, np.ndarray) and rgb.dtype == np.uint8 and rgb.shape[2:] == (3,) and rgb.size):
+            raise InputError("a frame must be a numpy array of uint8 RGB, shaped (height, width, 3)")
+        with self._stepping:
+            if self.mirror != self._mirrored:
+                self._mirrored = self.mirror
+                self._step.reset()
+            frame = cv2.flip(rgb, 1) if self._mirrored else np.ascontiguousarray(rgb)
+            picture, tracked = self._step(frame, self._advance(time), self._backbone, self.tongue)
+            self._hints = self._advise(frame, tracked)
+            self._found = tracked.found
+            return self._finish(picture)
+
+    def still(self, rgb: np.ndarray) -> np.ndarray:
+        """The portrait with the pose and expression of one photo. Forgets any earlier driver."""
+        with self._stepping:
+            self.reset()
+            return [self(rgb, index * _USUAL_DT) for index in range(_STILL_FRAMES)][-1]
+
+    def rest(self) -> np.ndarray:
+        """The portrait with no driver."""
+        return self._finish(self._backbone.render(Motion(*map(self._runtime.array, at_rest()))).picture)
+
+    def set_portrait(self, portrait: ImageSource | None) -> None:
+        """Prepare another portrait on this thread, then swap it in between two frames."""
+        avatar = lift(find_portrait(*_read(portrait), self._still), self._size, self._still)
+        with self._dressing:
+            self._dress(avatar, self._background)
+
+    def set_background(self, background: ImageSource) -> None:
+        """ "photo", "blur", a colour's name or #rrggbb, or a picture's path or binary file."""
+        chosen = choose_background(background, self._size)
+        with self._dressing:
+            self._dress(self._avatar, chosen)
+
+    def recalibrate(self) -> None:
+        """Take the driver's next frame as their neutral face and pose."""
+        with self._stepping:
+            self._tracker.recalibrate()
+
+    def reset(self) -> None:
+        """Forget the driver, as before the first frame."""
+        with self._stepping:
+            self._step.reset()
+            self._time: float | None = None
+            self._hints: tuple[str, ...] = ()
+            self._found = False
+
+    def close(self) -> None:
+        """End the worker thread. Safe to call twice."""
+        self._step.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The picture's width and height."""
+        return self._size
+
+    @property
+    def device(self) -> str:
+        return self._runtime.name
+
+    @property
+    def face_found(self) -> bool:
+        """Whether the last frame showed the driver."""
+        return self._found
+
+    @property
+    def hints(self) -> tuple[str, ...]:
+        """What was wrong with the last frame: "no face", "too dark"."""
+        return self._hints
+
+    @property
+    def stage_ms(self) -> Mapping[str, float]:
+        """Each stage's mean time a frame, since the last reset. Segmenting overlaps rendering."""
+        return self._step.stage_ms
+
+    def _dress(self, avatar: Avatar, background: Background) -> None:
+        self._avatar, self._background = avatar, background
+        self._backbone: Backbone = GaussianBackbone(self._runtime, self._posing, avatar, background)
+
+    def _advance(self, time: float | None) -> float:
+        last, self._time = self._time, monotonic() if time is None else time
+        if last is None or not self._time > last:
+            return _USUAL_DT
+        return min(max(self._time - last, _SHORTEST_DT), _LONGEST_DT)
+
+    def _advise(self, frame: np.ndarray, tracked: Tracked) -> tuple[str, ...]:
+        if tracked.found:
+            x, y = self._runtime.read(tracked.landmarks)[::4, :2].astype(int).T
+            pixels = frame[y.clip(0, frame.shape[0] - 1), x.clip(0, frame.shape[1] - 1)]
+        else:
+            pixels = frame[::32, ::32]
+        dark = (pixels.max(-1) > _DARK_BELOW).mean() < 0.15
+        return ("no face",) * (not tracked.found) + ("too dark",) * bool(dark)
+
+    def _finish(self, picture: Array) -> np.ndarray:
+        return self._runtime.read(self._runtime.blend(picture, *self._label) if self._label else picture)
+
+
+def _read(portrait: ImageSource | None) -> tuple[np.ndarray, str]:
+    source = SAMPLE_PORTRAIT if portrait is None else portrait
+    return load_image(source, _PORTRAIT_SIDE), describe(source)

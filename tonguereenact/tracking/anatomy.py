@@ -1,0 +1,124 @@
+"""The mean face, and how the parts of any face move.
+
+*Face space* is one face width across, with its origin between the ears: x to the picture's right, y down,
+z away from the camera. The mean face looks straight at the camera.
+"""
+
+from functools import cache
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from tonguereenact.assets import MEAN_FACE
+from tonguereenact.tracking import topology
+from tonguereenact.tracking.topology import LOWER_LID_ROWS, LOWER_LIP_ROWS, UPPER_LID_ROWS, UPPER_LIP_ROWS
+
+# Pairs of points that meet when the mouth or an eye shuts. The corners are left out.
+UPPER_LIP, LOWER_LIP = topology.INNER_UPPER_LIP[1:-1], topology.INNER_LOWER_LIP[1:-1]
+UPPER_LID = [point for lid in topology.UPPER_LIDS for point in lid[1:-1]]
+LOWER_LID = [point for lid in topology.LOWER_LIDS for point in lid[1:-1]]
+LIP_MIDDLE = len(UPPER_LIP) // 2
+
+_NOSE_RIDGE = [168, 6, 197, 195, 5, 4, 1]
+_JAW_LINE = topology.OVAL[13:24]
+_ABOVE_JAW = topology.OVAL[:10] + topology.OVAL[27:]
+_EYES = [
+    point for rows in (UPPER_LID_ROWS, LOWER_LID_ROWS) for row in rows[:2] for lid in row for point in lid
+]
+_LIPS = [point for row in UPPER_LIP_ROWS + LOWER_LIP_ROWS for point in row]
+
+
+@cache
+def mean_face() -> np.ndarray:
+    """(478, 3) in face space."""
+    return load_file(MEAN_FACE)["points"]
+
+
+@cache
+def affine_fit() -> np.ndarray:
+    """(4, 478). Times a face's landmarks, it gives the best affine map from the mean face's rigid points."""
+    fit = np.zeros((4, topology.POINTS), np.float32)
+    rigid = mean_face()[topology.RIGID]
+    fit[:, topology.RIGID] = np.linalg.pinv(np.column_stack([rigid, np.ones(len(rigid))]))
+    return fit
+
+
+@cache
+def jaw_drop() -> np.ndarray:
+    """(468, 3): the movement that parts the middle of the lips by 1."""
+    arch = np.sqrt(1 - np.linspace(-1, 1, len(topology.INNER_UPPER_LIP)) ** 2)
+    known = dict.fromkeys(_ABOVE_JAW + _NOSE_RIDGE + _EYES + [2, 50, 280], 0.0) | dict.fromkeys(
+        _JAW_LINE, 0.9
+    )
+    for rows, middle in ((UPPER_LIP_ROWS, 0.0), (LOWER_LIP_ROWS, 1.0)):
+        for row in rows:
+            known |= dict(zip(row, 0.4 + (middle - 0.4) * arch, strict=True))
+    return _spread(known)[:, None] * np.array([0, 1, 0.3], np.float32)
+
+
+@cache
+def lip_parting() -> np.ndarray:
+    """(468, 9): the movement that parts one pair of lip points by 1 and leaves the jaw alone."""
+    still = dict.fromkeys(topology.OVAL + _NOSE_RIDGE + _EYES + _LIPS + [2, 98, 327], 0.0)
+    columns = []
+    for pair in range(1, len(UPPER_LIP) + 1):
+        upper = {row[pair]: -0.3 * (1 - 0.05 * depth) for depth, row in enumerate(UPPER_LIP_ROWS)}
+        lower = {row[pair]: 0.7 * (1 - 0.05 * depth) for depth, row in enumerate(LOWER_LIP_ROWS)}
+        columns.append(_spread(still | upper | lower))
+    return np.stack(columns, 1)
+
+
+@cache
+def lid_parting() -> np.ndarray:
+    """(468, 14): the movement that parts one pair of lid points by 1. The lashes move as one piece."""
+    parting = np.zeros((topology.MESH_POINTS, len(UPPER_LID)), np.float32)
+    for rows, shares in ((UPPER_LID_ROWS, (-0.8, -0.58, -0.2)), (LOWER_LID_ROWS, (0.2, 0.14, 0.06))):
+        for row, share in zip(rows, shares, strict=True):
+            parting[[point for lid in row for point in lid[1:-1]], range(len(UPPER_LID))] = share
+    return parting
+
+
+@cache
+def mobility() -> np.ndarray:
+    """(468,): how far each point follows the driver's. The outline only seems to move, as the head turns."""
+    cheeks_and_chin = [205, 425, 207, 427, 212, 432, 204, 424, 200]
+    moving = dict.fromkeys(_LIPS + topology.BROWS[0] + topology.BROWS[1] + cheeks_and_chin, 1.0)
+    return _spread(dict.fromkeys(topology.OVAL + _NOSE_RIDGE + _EYES, 0.0) | moving)
+
+
+@cache
+def around_mouth() -> np.ndarray:
+    """(468,): 1 on the lips, fading to 0 at the nose, eyes and outline."""
+    return _spread(dict.fromkeys(topology.OVAL + _NOSE_RIDGE + _EYES, 0.0) | dict.fromkeys(_LIPS, 1.0))
+
+
+@cache
+def even_lips() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(inner, outer, share), each (468,): point i belongs `share[i]` of the way from one point to the other.
+
+    The tracker's middle lip rows bunch up and cross, which would tear a lip drawn on them.
+    """
+    inner, outer = np.arange(topology.MESH_POINTS), np.arange(topology.MESH_POINTS)
+    share = np.zeros(topology.MESH_POINTS, np.float32)
+    for rows in (UPPER_LIP_ROWS, LOWER_LIP_ROWS):
+        for depth in (1, 2):
+            inner[rows[depth]], outer[rows[depth]], share[rows[depth]] = rows[0], rows[3], depth / 3
+    return inner, outer, share
+
+
+def _spread(known: dict[int, float]) -> np.ndarray:
+    """(468,): the smoothest values over the mesh that agree with the known ones."""
+    laplacian = _laplacian()
+    free = np.setdiff1d(np.arange(topology.MESH_POINTS), list(known))
+    values = np.zeros(topology.MESH_POINTS)
+    values[list(known)] = list(known.values())
+    values[free] = np.linalg.solve(laplacian[np.ix_(free, free)], -laplacian[free] @ values)
+    return values.astype(np.float32)
+
+
+@cache
+def _laplacian() -> np.ndarray:
+    start, end = topology.triangles().ravel(), np.roll(topology.triangles(), 1, axis=1).ravel()
+    links = np.zeros((topology.MESH_POINTS, topology.MESH_POINTS))
+    links[start, end] = links[end, start] = 1 / np.linalg.norm(mean_face()[start] - mean_face()[end], axis=1)
+    return np.diag(links.sum(1)) - links

@@ -1,0 +1,125 @@
+"""Which face is the driver's. It runs on the host, and searches only while that face is lost."""
+
+from collections import deque
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from tonguereenact.tracking.detector import View, tile_views, whole_view
+from tonguereenact.tracking.placement import Placement
+from tonguereenact.tracking.stages import MESH_SIDE
+from tonguereenact.tracking.still import Face, StillTracker, smooth_crop, window_around
+
+_TILE_SHARE = 0.4  # small enough for a face 60 px wide in 720p
+_TILES_A_FRAME = 2
+_LOOK_SIDE = 20
+_SAME_LOOK = 0.8  # correlation
+_REMEMBER_EVERY_S = 0.5
+_ALIVE_CHANGE = 0.012  # in face widths; a painting's shape changes less
+
+
+@dataclass(frozen=True)
+class Sighting:
+    centre: np.ndarray
+    size: float
+    look: np.ndarray  # a small picture of the face, as a unit vector
+
+    @classmethod
+    def of(cls, frame: np.ndarray, face: Face) -> "Sighting":
+        window = window_around(face.landmarks)
+        window[:, 2] += window[:, :2].sum(1) * MESH_SIDE / 5  # the face alone, without what is around it
+        window[:, :2] *= 0.6 * MESH_SIDE / _LOOK_SIDE
+        look = smooth_crop(frame, window, _LOOK_SIDE).astype(np.float32).ravel()
+        look -= look.mean()
+        return cls(face.centre, face.size, look / max(float(np.linalg.norm(look)), 1e-6))
+
+    def near(self, centre: np.ndarray, size: float, reach: float) -> bool:
+        return bool(np.hypot(*(centre - self.centre)) < reach * self.size and 0.6 < size / self.size < 1.6)
+
+
+class FaceLock:
+    """Locks on the largest face. Once that is lost, only a face in its place or with its look is taken."""
+
+    def __init__(self, tracker: StillTracker) -> None:
+        self._tracker = tracker
+        self._turns = count()
+        self.reset()
+
+    def reset(self) -> None:
+        self._driver: deque[Sighting] = deque(maxlen=40)
+        self._others: deque[Sighting] = deque(maxlen=16)
+        self._last: Face | None = None
+        self._first_shape: np.ndarray | None = None
+        self._alive = self._searched = False
+        self._since_s = 0.0
+
+    def search(self, frame: np.ndarray) -> Face | None:
+        """Look for the driver. All of the first frame is searched, and a part of each later one."""
+        faces = self._tracker.faces_in(frame, self._views(frame))
+        self._searched = True
+        if not self._driver and faces:
+            # Everyone else in sight now is known not to be the driver.
+            faces = self._tracker.faces_in(frame, self._views(frame, everywhere=True), known=faces)
+        sightings = [Sighting.of(frame, face) for face in faces]
+        scores = [self._likeness(sighting) for sighting in sightings]
+        chosen = int(np.argmax(scores)) if faces and max(scores) > 0 else None
+        for index, sighting in enumerate(sightings):
+            if index != chosen and not any(sighting.near(o.centre, o.size, 0.3) for o in self._others):
+                self._others.append(sighting)
+        if chosen is None:
+            return None
+        self._driver.append(sightings[chosen])
+        self._last = faces[chosen]
+        return self._last
+
+    def follow(self, frame: np.ndarray, landmarks: np.ndarray, dt: float) -> Face | None:
+        """Note where the driver is. Returns a new driver if the locked face was a picture on the wall."""
+        self._last = face = Face(landmarks)
+        self._since_s += dt
+        if self._since_s < _REMEMBER_EVERY_S:
+            return None
+        self._since_s = 0.0
+        self._driver.append(Sighting.of(frame, face))
+        if self._alive or self._shows_life(landmarks):
+            return None
+        larger = self._tracker.faces_in(frame, [whole_view(*frame.shape[1::-1])], known=[face])[0]
+        if larger.size < 1.3 * face.size:
+            return None
+        picture = self._driver[-1]
+        self.reset()
+        self._others.append(picture)
+        self._driver.append(Sighting.of(frame, larger))
+        self._last = larger
+        return larger
+
+    def _shows_life(self, landmarks: np.ndarray) -> bool:
+        placement = Placement.of(landmarks)
+        shape = (landmarks[:, :2] - landmarks[:, :2].mean(0)) / placement.width
+        if self._first_shape is None:
+            self._first_shape = shape
+        noise_allowance = 1.5 / placement.width
+        self._alive = np.sqrt(np.mean((shape - self._first_shape) ** 2)) > _ALIVE_CHANGE + noise_allowance
+        return self._alive
+
+    def _likeness(self, sighting: Sighting) -> float:
+        """Above 0 if this may be the driver."""
+        if self._last is None:
+            return sighting.size
+        like_driver = max(float(sighting.look @ known.look) for known in self._driver)
+        for other in self._others:
+            stayed = sighting.near(other.centre, other.size, 0.5)
+            if sighting.look @ other.look > (like_driver if stayed else max(like_driver, _SAME_LOOK)):
+                return 0.0
+        in_place = sighting.near(self._last.centre, self._last.size, 0.8)
+        return like_driver + 2 * in_place if in_place or like_driver > _SAME_LOOK else 0.0
+
+    def _views(self, frame: np.ndarray, everywhere: bool = False) -> list[View]:
+        height, width = frame.shape[:2]
+        views = [*tile_views(width, height, _TILE_SHARE), whole_view(width, height, zoom=0.55)]
+        if self._searched and not everywhere:
+            views = [views[next(self._turns) % len(views)] for _ in range(_TILES_A_FRAME)]
+            if self._last is not None:
+                side = 4 * self._last.size
+                views[0:0] = [View(*(self._last.centre - side / 2), side)]
+        return [whole_view(width, height), *views]

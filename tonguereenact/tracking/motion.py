@@ -1,0 +1,103 @@
+"""The stage from raw landmarks to what drives an avatar."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tonguereenact.tensors import constant, ease_to_limit, mix
+from tonguereenact.tracking import anatomy, topology
+from tonguereenact.tracking.expression import Eyes, Mouth, NeutralFace
+from tonguereenact.tracking.filters import FaceFilter, NoiseMeter
+from tonguereenact.tracking.rigid import RigidFit, mesh_window
+from tonguereenact.tracking.stages import MIN_PRESENCE
+
+_HOLD_S = 0.4  # a lost face keeps its pose this long,
+_EASE_OUT_S = 0.7  # then eases to rest
+_EASE_IN_S = 0.25
+_CATCH_UP_S = 0.3  # for a face found again while the old pose still shows
+
+# For yaw, pitch, roll, x, y and log width. Pitch settles soonest: it is mostly where the camera stands.
+_DRIFT_S = [120.0, 20.0, 60.0, 4.0, 4.0, 5.0]
+_FIRST_FRAME_AS_REST = [0.0, 0.7, 0.0, 1.0, 1.0, 1.0]
+_LEAN_GAIN = [0.55, 0.4, 0.4]
+_LEAN_LIMIT = [0.2, 0.09, 0.08]
+
+
+class MotionReader(nn.Module):
+    """See `stages.MOTION` for the arguments and `stages.Motion` for the results."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fit, self.noise, self.filter = RigidFit(), NoiseMeter(), FaceFilter(anatomy.mean_face())
+        self.mouth, self.neutral, self.eyes = Mouth(), NeutralFace(), Eyes()
+        self.stand_in = constant(anatomy.mean_face() * 100)
+        self.drift, self.as_rest = constant(np.array(_DRIFT_S)), constant(np.array(_FIRST_FRAME_AS_REST))
+        self.lean_gain, self.lean_limit = constant(np.array(_LEAN_GAIN)), constant(np.array(_LEAN_LIMIT))
+
+    def forward(
+        self,
+        landmarks: Tensor,
+        presence: Tensor,
+        dt: Tensor,
+        snap: Tensor,
+        tongue_area: Tensor,
+        *state: Tensor,
+    ) -> tuple[Tensor, ...]:
+        shown, lost_s, frames, seen_s, *face = state
+        steady, last_pose, last_shape, rest, recent, log_noise, neutral, neutral_s, eyes, eyes_s = face
+        found, never_seen = presence >= MIN_PRESENCE, neutral_s <= 0
+        landmarks = torch.where(found, landmarks, self.stand_in)
+
+        pose, shape = self.fit(landmarks)
+        recent, log_noise = self.noise(shape, recent, log_noise, frames, dt)
+        smooth_pose, smooth_shape, steady_gain = self.filter(
+            pose, shape, last_pose, last_shape, log_noise.exp(), dt
+        )
+        fresh = never_seen | (shown <= 0)
+        # A face found again in mid-fade is approached gently, or the avatar would jump.
+        patience = ((seen_s + dt) / _CATCH_UP_S).clamp(max=1)
+        anew = fresh | (frames <= 0)
+        angles = torch.where(fresh, pose, mix(last_pose, smooth_pose, patience))[:3]
+        pose = torch.cat([angles, torch.where(anew, pose, smooth_pose)[3:]])
+        shape = torch.where(fresh, shape, smooth_shape)
+        steady = mix(steady, landmarks, torch.where(frames > 0, steady_gain, 1.0))
+
+        # Wherever the face turns up, and in whatever size of frame, it keeps the lean that it had.
+        lean = (last_pose - rest)[3:] * ~fresh
+        lean = torch.cat([lean[:2] * (pose[5] - last_pose[5]).exp(), lean[2:]])
+        returned = torch.cat([rest[:3], pose[3:] - lean])
+        rest = torch.where(never_seen, pose * self.as_rest, torch.where(anew, returned, rest))
+        rest = mix(rest, pose, torch.maximum((dt / self.drift).clamp(max=1), snap))
+        neutral, neutral_s = self.neutral(shape[: topology.MESH_POINTS], pose, neutral, neutral_s, dt, snap)
+        lids, gaze, eyes, eyes_s = self.eyes(
+            torch.where(found, shape, last_shape),
+            torch.where(found, pose, last_pose)[0],
+            eyes,
+            eyes_s,
+            dt,
+            snap,
+        )
+
+        updated = steady, pose, shape, rest, recent, log_noise, neutral, neutral_s, eyes, eyes_s
+        face = [torch.where(found, new, old) for new, old in zip(updated, face, strict=True)]
+        steady, pose, shape, rest, _, _, neutral, *_ = face
+
+        lost_s = torch.where(found, 0.0, lost_s + dt)
+        fade = torch.where(found, dt / _EASE_IN_S, torch.where(lost_s > _HOLD_S, -dt / _EASE_OUT_S, 0.0))
+        shown = torch.where(found & never_seen, 1.0, (shown + fade).clamp(0, 1))
+        seen_s = torch.where(found, torch.where(fresh, _CATCH_UP_S, seen_s + dt), 0.0)
+        frames = torch.where(found, (frames + 1).clamp(max=100), 0.0)
+
+        moved = pose - rest
+        lean = torch.cat([moved[3:5] / rest[5].exp(), moved[5:]]) * self.lean_gain
+        head = torch.cat([moved[:3], ease_to_limit(lean, self.lean_limit, 0.5)])
+        expression = shape[: topology.MESH_POINTS] - neutral
+        motion = (
+            head,
+            expression,
+            self.mouth.opening(shape, tongue_area),
+            lids,
+            gaze,
+            shown * shown * (3 - 2 * shown),
+        )
+        return *motion, steady, mesh_window(steady), shown, lost_s, frames, seen_s, *face
