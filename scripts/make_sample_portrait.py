@@ -67,13 +67,17 @@ def _smiling(shape: np.ndarray) -> np.ndarray:
 def _warp(photo: np.ndarray, mesh: np.ndarray, shape: np.ndarray) -> np.ndarray:
     """The photo bent so that its mesh has the shape. Far from the face it is only moved and scaled."""
     placing = cv2.estimateAffinePartial2D(shape, mesh.astype(float), method=cv2.LMEDS)[0]
-    ring = SIDE * (0.5 + 0.55 * np.stack([f(np.linspace(0, 2 * np.pi, 16, False)) for f in (np.cos, np.sin)], 1))
+    ring = SIDE * (
+        0.5 + 0.55 * np.stack([f(np.linspace(0, 2 * np.pi, 16, False)) for f in (np.cos, np.sin)], 1)
+    )
     sources = np.vstack([mesh, cv2.transform(ring[None], placing)[0]])
     spline = RBFInterpolator(np.vstack([shape, ring]), sources, smoothing=30)
     centres = (np.arange(WARP_GRID) + 0.5) * SIDE / WARP_GRID
     grid = spline(np.dstack(np.meshgrid(centres, centres)).reshape(-1, 2)).reshape(len(centres), -1, 2)
     places = cv2.resize(grid.astype(np.float32) - 0.5, (SIDE, SIDE))
-    warped = cv2.remap(photo.astype(np.float32), places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    warped = cv2.remap(
+        photo.astype(np.float32), places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+    )
     return warped.clip(0, photo.max())
 
 

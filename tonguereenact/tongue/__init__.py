@@ -1,0 +1,1 @@
+"""The driver's tongue and teeth, found in the camera frame and synthesised on the avatar."""

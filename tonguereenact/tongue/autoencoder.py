@@ -1,0 +1,103 @@
+"""The mouth window's autoencoder. Its decoder relights the draft, so the driver's detail is never lost."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from tonguereenact.tongue.colour import IVORY, colour, grey
+from tonguereenact.tongue.draft import Draft
+from tonguereenact.tongue.layout import LATENT_CHANNELS, MAP_SIDE
+from tonguereenact.tongue.resample import Resample
+
+TONGUE_PLANE = 4  # of `mouth_planes`
+MAX_SHADOW = 0.85
+FLESH = (0.8, 0.33, 0.35)
+
+
+def convolve(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    layer = nn.Conv2d(inputs, outputs, kernel, stride, 0 if kernel == stride else kernel // 2)
+    nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+    return nn.Sequential(layer, nn.LeakyReLU(0.1))
+
+
+def eighth_size(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(convolve(inputs, 32, 4, 4), convolve(32, 32, stride=2), convolve(32, outputs))
+
+
+def centred(picture: Tensor) -> Tensor:
+    return picture * 3 - 1.3
+
+
+class Encoder(nn.Module):
+    """(B, 3, S, S) picture -> (B, LATENT_CHANNELS, S/8, S/8) latent of about unit variance (Eq. 9)."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        narrow = nn.Conv2d(32, LATENT_CHANNELS, 1)
+        self.layers = nn.Sequential(eighth_size(3, 32), narrow, nn.BatchNorm2d(LATENT_CHANNELS, affine=False))
+
+    def forward(self, picture: Tensor) -> Tensor:
+        return self.layers(centred(picture))
+
+
+class Lighting(NamedTuple):
+    """What the decoder answers, at MAP_SIDE."""
+
+    kept: Tensor  # (B, 1, M, M): how much of the draft's own colour stays
+    painted: Tensor  # (B, 3, M, M): the colour that is added, as bright as the draft is
+    sharpen: Tensor  # (B, 1, M, M) on its fine detail
+    shadow: Tensor  # (B, 1, M, M): the share of light that the face loses
+
+
+class Decoder(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.from_latent = nn.Sequential(convolve(LATENT_CHANNELS, 32), convolve(32, 32))
+        self.draft_coarse = convolve(6, 32, 4, 4)
+        self.coarse = nn.Sequential(convolve(32, 32), convolve(32, 16))
+        self.draft_fine = convolve(6, 16, 2, 2)
+        self.fine = convolve(16, 16)
+        self.head = nn.Conv2d(16, 6, 1)
+        nn.init.zeros_(self.head.weight)
+        self.head.bias = nn.Parameter(torch.tensor([0.0, 2, 0, 0, 0, 0]))  # training starts near the paste
+
+    def forward(self, latent: Tensor, planes: Tensor) -> Lighting:
+        """`planes` are the draft's, from `mouth_planes`."""
+        coarse = self.coarse(_doubled(self.from_latent(latent)) + self.draft_coarse(planes))
+        answer = self.head(self.fine(_doubled(coarse) + self.draft_fine(planes))).contiguous()
+        level, shares, sharpen, shadow = answer.split([1, 3, 1, 1], 1)
+        # A palette of flesh and ivory: a free gain on each channel turned teeth green.
+        kept, flesh, ivory = ((1.3 * (level / 2).tanh()).exp() * shares.softmax(1)).split(1, 1)
+        painted = flesh * _unit_grey(FLESH, flesh) + ivory * _unit_grey(IVORY, ivory)
+        return Lighting(kept, painted, sharpen.sigmoid() * 1.5, (shadow - 2).sigmoid() * MAX_SHADOW)
+
+
+class Relight(nn.Module):
+    """Applies the decoder's answer to a draft `side` pixels across."""
+
+    def __init__(self, side: int) -> None:
+        super().__init__()
+        self.enlarge = Resample(MAP_SIDE, side, 0.5)
+        self.blur = Resample(side, side, side / 110)
+
+    def forward(self, mouth: Tensor, alpha: Tensor, lighting: Lighting) -> tuple[Tensor, Tensor]:
+        """The lit (B, 3, S, S) mouth, and the (B, 1, S, S) shadow on the face."""
+        kept, painted, sharpen, shadow = (self.enlarge(part) for part in lighting)
+        brightness = grey(mouth)
+        detail = (brightness * self.blur(alpha) - self.blur(brightness * alpha)) * sharpen
+        return (mouth + detail) * kept + (brightness + detail) * painted, shadow
+
+
+def mouth_planes(draft: Draft) -> Tensor:
+    """(B, 6, S, S): all that the networks know of the driver."""
+    return torch.cat([centred(draft.mouth) * draft.alpha, draft.alpha, draft.tongue, draft.opening], 1)
+
+
+def _unit_grey(values: tuple[float, float, float], like: Tensor) -> Tensor:
+    return colour(values, like) / grey(colour(values, like))
+
+
+def _doubled(features: Tensor) -> Tensor:
+    return F.interpolate(features, scale_factor=2.0, mode="bilinear")

@@ -1,0 +1,78 @@
+"""Taking the driver's light out of a mouth, and putting the portrait's light in.
+
+Pictures are (B, 3, S, S) RGB in 0..1, and colours (B, 3, 1, 1).
+"""
+
+import torch
+from torch import Tensor
+
+from tonguereenact.tensors import mix, ramp
+
+# In white light:
+SKIN = (0.74, 0.55, 0.46)  # an average
+PINK = (0.77, 0.44, 0.44)  # the lit part of a tongue
+IVORY = (0.96, 0.91, 0.84)
+CAVITY = (0.13, 0.04, 0.045)
+_LUMA = (0.3, 0.59, 0.11)
+# Skin of every shade lies near one line in log colour. What is off the line is surely the light's doing.
+_ALONG_SKIN = (0.707, 0.0, -0.707)
+_OFF_SKIN = (-0.408, 0.816, -0.408)
+
+
+def colour(values: tuple[float, float, float], like: Tensor) -> Tensor:
+    """Filled in on the device: a copy from the host could not be captured in a CUDA graph."""
+    return torch.cat([like.new_full((1, 1, 1, 1), value) for value in values], 1)
+
+
+def grey(picture: Tensor) -> Tensor:
+    return (picture * colour(_LUMA, picture)).sum(1, keepdim=True)
+
+
+def lit_skin(window: Tensor) -> Tensor:
+    """The colour of the nose and cheeks where they are brightest."""
+    side = window.shape[-1]
+    skin = window[..., : side // 5, side // 6 : side - side // 6]
+    return _mean(skin, (grey(skin) + 0.02).square()) + 0.02
+
+
+def driver_gain(window: Tensor) -> Tensor:
+    """What to multiply a driver's window by, to undo most of the room's exposure and white balance."""
+    skin = lit_skin(window)
+    return (0.78 / skin.amax(1, keepdim=True)).pow(0.7) / _tint(skin, along=0.6, off=0.85)
+
+
+def tongue_gain(picture: Tensor, tongue: Tensor) -> Tensor:
+    """What to multiply a tongue by, to bring it most of the way to a healthy pink."""
+    pink = colour(PINK, picture)
+    change = (pink / (_mean(picture, tongue * grey(picture)) + 0.02)).log()
+    level = grey(change)
+    # A glimpse of tongue deep in the mouth is dark for a reason.
+    return (
+        ramp(tongue.mean((2, 3), keepdim=True), 0, 0.015) * 0.75 * (change - level + level.clamp(-0.5, 0.3))
+    ).exp()
+
+
+def portrait_light(window: Tensor) -> Tensor:
+    """(B, 3, 3) from colours in white light to colours in a portrait's light, be it golden or monochrome."""
+    skin = lit_skin(window)
+    saturation = ramp((skin.amax(1, keepdim=True) / skin.amin(1, keepdim=True)).log(), 0.03, 0.22)
+    # Dark skin is no sign of a dark room, so brightness follows the skin only a little.
+    level = (0.58 + 0.52 * skin.amax(1, keepdim=True)).clamp(max=1.04)
+    tint = _tint(skin, along=0.28, off=0.55)
+    # Green teeth look ill in any light, so a green cast is shown as a golden one.
+    green = (tint[:, 1:2] / tint[:, :1]).clamp(min=1)
+    gain = level * (tint / green.pow(colour((0, 1, 0.8), tint))).pow(saturation)
+    identity = torch.eye(3, device=window.device)
+    return gain[..., 0] * mix(colour(_LUMA, window).view(1, 3), identity, saturation[:, 0])
+
+
+def _tint(skin: Tensor, along: float, off: float) -> Tensor:
+    """The light's colour, given the share of each kind of oddness in the skin's colour to blame on it."""
+    odd = (skin / colour(SKIN, skin)).log()
+    warm, green = colour(_ALONG_SKIN, skin), colour(_OFF_SKIN, skin)
+    tint = along * warm * (odd * warm).sum(1, keepdim=True) + off * green * (odd * green).sum(1, keepdim=True)
+    return (tint - tint[:, :1] / 2).clamp(-0.7, 0.7).exp()
+
+
+def _mean(picture: Tensor, weight: Tensor) -> Tensor:
+    return (picture * weight).sum((2, 3), keepdim=True) / (weight.sum((2, 3), keepdim=True) + 1e-4)

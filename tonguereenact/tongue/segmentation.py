@@ -1,0 +1,57 @@
+"""The stages that look at the driver: placing the window, and finding the mouth in it."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from tonguereenact.tensors import constant, mix, ramp
+from tonguereenact.tongue.bisenet import BiSeNet
+from tonguereenact.tongue.draft import masked_layers
+from tonguereenact.tongue.geometry import per_pixel, place_window, planes, to_window
+from tonguereenact.tongue.layout import INNER_LIPS, INSIDE, MAP_SIDE, NET_SIDE, SIDE, TONGUE
+from tonguereenact.tongue.resample import Resample, shrink
+from tonguereenact.tongue.weights import load_weights
+
+SURE = 0.9  # a tongue must have a core this likely,
+SURE_AREA = (1.5, 6.0)  # of so many pixels at MAP_SIDE to begin to show, and to show in full
+STILL_RATE = 0.35  # how fast the masks follow the network while the picture stands still
+MOTION = 0.05  # the relative change of a pixel at which they follow at once
+
+
+class PlaceWindow(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lips = constant(list(INNER_LIPS))
+
+    def forward(self, landmarks: Tensor) -> tuple[Tensor, Tensor]:
+        """(N, 2) mesh -> the window's (2, 3) matrix and the (1, 2, P, 2) inner lips in window coordinates."""
+        window = place_window(landmarks)
+        return per_pixel(window, SIDE), to_window(landmarks[self.lips], window)[None]
+
+
+class SegmentMouth(nn.Module):
+    def __init__(self, weights: Path) -> None:
+        super().__init__()
+        self.network = load_weights(BiSeNet(), weights)
+        self.enlarge = Resample(MAP_SIDE, SIDE, 0.65)
+        self.spread = Resample(MAP_SIDE, MAP_SIDE, 2)
+
+    def forward(self, window: Tensor, last_chances: Tensor, last_green: Tensor) -> tuple[Tensor, ...]:
+        """uint8 (SIDE, SIDE, 3) -> layers, the tongue's chances and the two masks' areas; then the state."""
+        pixels = planes(window)
+        small = shrink(pixels, NET_SIDE)
+        found = self.network(small).softmax(1)
+        tongue, inside = found[:, TONGUE, None], found[:, INSIDE, None]
+        sure = ramp(ramp(tongue, SURE - 0.05, SURE + 0.05).sum(), *SURE_AREA)
+        # A doubtful tongue still shows between the lips, but may not cross them.
+        chances = torch.cat([tongue * sure, tongue + inside], 1)
+
+        green = shrink(small[:, 1:2], MAP_SIDE)
+        motion = self.spread((green - last_green).abs()) / (green.mean() + 0.01)
+        cold = last_green.max() == 0
+        chances = mix(last_chances, chances, (STILL_RATE + motion / MOTION + cold).clamp(max=1))
+
+        tongue, seen = ramp(self.enlarge(chances), 0.33, 0.67).split(1, 1)
+        areas = torch.stack([tongue.mean(), seen.mean()])
+        return masked_layers(pixels, tongue, seen), tongue[0, 0], areas, chances, green

@@ -1,0 +1,114 @@
+"""The tongue's stages, described without torch."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from tonguereenact.tongue.layout import (
+    GUIDANCE_CHANNELS,
+    LATENT_CHANNELS,
+    LATENT_SIDE,
+    LIP_POINTS,
+    MAP_SIDE,
+    NET_SIDE,
+    SIDE,
+)
+from tonguereenact.tongue.weights import SEGMENTER, SHIPPED, SYNTHESIS
+from tonguereenact.tracking.topology import MESH_POINTS
+from tonguereenact_engines import Spec, Stage
+
+_SHARED_CODE = ("layout", "geometry", "resample", "colour", "draft")
+_CODE = {
+    "segmentation": ("segmentation", "bisenet", *_SHARED_CODE),
+    "synthesis": ("synthesis", "anchor", "autoencoder", "dilation", "networks", "papillae", *_SHARED_CODE),
+}
+
+
+def _planes(channels: int, side: int) -> Spec:
+    return Spec((1, channels, side, side))
+
+
+_ONE = Spec((1,))
+_WINDOW = Spec((SIDE, SIDE, 3), "uint8")
+_LIPS = Spec((1, 2, LIP_POINTS, 2))
+_LATENT = _planes(LATENT_CHANNELS, LATENT_SIDE)
+_ESTIMATE = Spec((2, *_LATENT.shape))
+_MOUTHS = {"window": _WINDOW, "lips": _LIPS, "layers": _planes(5, SIDE), "driver_lips": _LIPS}
+# What `condition` hands on.
+FOR_DENOISE = {
+    "start": _ESTIMATE,
+    "warm": _ONE,
+    "mask": _planes(1, LATENT_SIDE),
+    "reference": _LATENT,
+    "drafted": _LATENT,
+    "fine": _planes(GUIDANCE_CHANNELS, LATENT_SIDE),
+    "coarse": _planes(GUIDANCE_CHANNELS, LATENT_SIDE // 2),
+}
+FOR_DECODE = {
+    "mouth": _planes(3, SIDE),
+    "alpha": _planes(1, SIDE),
+    "draft_planes": _planes(6, NET_SIDE),
+    "dilated": _planes(1, MAP_SIDE),
+    "light": Spec((1, 3, 3)),
+}
+
+
+class TongueStages(NamedTuple):
+    window: Stage
+    segment: Stage
+    paste: Stage
+    condition: Stage
+    denoise: Stage
+    decode: Stage
+
+
+def tongue_stages(weights: Path = SHIPPED) -> TongueStages:
+    """`weights` is a folder that `tonguereenact train` wrote."""
+    segmenter, synthesis = [weights / SEGMENTER], [weights / SYNTHESIS]
+    return TongueStages(
+        _stage("segmentation.PlaceWindow", [], {"landmarks": Spec((MESH_POINTS, 2))}, ["matrix", "lips"]),
+        _stage(
+            "segmentation.SegmentMouth",
+            segmenter,
+            {"window": _WINDOW},
+            ["layers", "tongue", "areas"],
+            chances=_planes(2, MAP_SIDE),
+            green=_planes(1, MAP_SIDE),
+        ),
+        _stage("synthesis.Paste", [], {**_MOUTHS, "strength": _ONE}, ["window"]),
+        _stage(
+            "synthesis.Condition",
+            synthesis,
+            {**_MOUTHS, "dt": _ONE},
+            [*FOR_DENOISE, *FOR_DECODE],
+            drafted=_LATENT,
+        ),
+        _stage(
+            "synthesis.Denoise",
+            synthesis,
+            {"step": Spec((3,)), "estimate": _ESTIMATE, **FOR_DENOISE},
+            ["estimate"],
+            cache=_LATENT,
+        ),
+        _stage(
+            "synthesis.Decode", synthesis, {"estimate": _ESTIMATE, "strength": _ONE, **FOR_DECODE}, ["window"]
+        ),
+    )
+
+
+def _stage(
+    place: str, weights: list[Path], inputs: dict[str, Spec], outputs: list[str], **state: Spec
+) -> Stage:
+    module, name = place.split(".")
+    code = [Path(__file__).with_name(f"{file}.py") for file in _CODE[module]]
+    return Stage(
+        f"tongue-{name.lower()}",
+        lambda: getattr(import_module(f"tonguereenact.tongue.{module}"), name)(*weights),
+        inputs,
+        outputs,
+        state,
+        sources=[*code, *weights],
+    )
+
+
+STAGES = tongue_stages()

@@ -1,0 +1,152 @@
+"""The stages that draw the mouth on the avatar: the plain paste, and latent masked diffusion (Eq. 6-11)."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from tonguereenact.tensors import mix
+from tonguereenact.tongue.anchor import Anchor
+from tonguereenact.tongue.autoencoder import TONGUE_PLANE, Relight, mouth_planes
+from tonguereenact.tongue.colour import colour, portrait_light
+from tonguereenact.tongue.dilation import dilate
+from tonguereenact.tongue.draft import Draft, blanked
+from tonguereenact.tongue.geometry import planes
+from tonguereenact.tongue.layout import LATENT_CHANNELS, LATENT_SIDE, MAP_SIDE, NET_SIDE, SIDE, TIMESTEPS
+from tonguereenact.tongue.networks import SynthesisNetworks
+from tonguereenact.tongue.papillae import Papillae
+from tonguereenact.tongue.resample import shrink
+from tonguereenact.tongue.weights import load_weights
+
+COLD_CHANGE = 0.25  # mean change of the draft's latent, inside the mask, past which the cache is of no use
+COLD_PAUSE = 0.25  # seconds between frames, likewise
+SHADOW = (0.09, 0.015, 0.02)  # light that bounces between tongue and skin is red
+FAINTEST_SHADOW = 0.03
+
+
+class Paste(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.anchor = Anchor()
+
+    def forward(
+        self, window: Tensor, lips: Tensor, layers: Tensor, driver_lips: Tensor, strength: Tensor
+    ) -> Tensor:
+        draft, trust = self.anchor(layers, driver_lips, lips)
+        mouth = _in_light(draft.mouth, portrait_light(shrink(planes(window), MAP_SIDE)))
+        return _as_window(mouth, _shown(draft, trust) * strength)
+
+
+class Condition(nn.Module):
+    """Everything that the denoising steps share."""
+
+    noise: Tensor
+
+    def __init__(self, weights: Path) -> None:
+        super().__init__()
+        self.anchor = Anchor()
+        self.networks = load_weights(SynthesisNetworks(), weights)
+        # The same noise in every frame, so that it cannot flicker.
+        shape, seeded = (1, LATENT_CHANNELS, LATENT_SIDE, LATENT_SIDE), torch.Generator().manual_seed(0)
+        self.register_buffer("noise", torch.randn(shape, generator=seeded), persistent=False)
+
+    def forward(
+        self,
+        window: Tensor,
+        lips: Tensor,
+        layers: Tensor,
+        driver_lips: Tensor,
+        dt: Tensor,
+        last_drafted: Tensor,
+    ) -> tuple[Tensor, ...]:
+        draft, trust = self.anchor(layers, driver_lips, lips)
+        small = draft.small()
+        face = shrink(planes(window), NET_SIDE)
+        reference, drafted, *guidance = self.networks.conditions(blanked(face, small.opening), small)
+        dilated = dilate(shrink(small.alpha, MAP_SIDE))
+        mask = shrink(dilated, LATENT_SIDE)  # Eq. 8
+        change = ((drafted - last_drafted).abs() * mask).mean() / mask.mean().clamp(min=1e-6)
+        warm = (change < COLD_CHANGE) & (dt < COLD_PAUSE) & (last_drafted.abs().max() > 0)
+        for_denoise = (warm.float(), mask, reference, drafted, *guidance)
+        for_decode = (
+            draft.mouth,
+            _shown(draft, trust),
+            mouth_planes(small),
+            dilated,
+            portrait_light(shrink(face, MAP_SIDE)),
+        )
+        return torch.stack([drafted, self.noise]), *for_denoise, *for_decode, drafted * 1
+
+
+class Denoise(nn.Module):
+    """One DDIM step. An *estimate* stacks the clean latent and the noise, which give any timestep."""
+
+    def __init__(self, weights: Path) -> None:
+        super().__init__()
+        self.networks = load_weights(SynthesisNetworks(), weights)
+
+    def forward(
+        self,
+        step: Tensor,
+        estimate: Tensor,
+        start: Tensor,
+        warm: Tensor,
+        mask: Tensor,
+        reference: Tensor,
+        drafted: Tensor,
+        fine: Tensor,
+        coarse: Tensor,
+        cache: Tensor,
+    ) -> tuple[Tensor, Tensor]:
+        """`step` is a row of `schedule.steps_of`. The cache is the last clean latent less its draft's."""
+        timestep, resumes, is_last = step.unbind()
+        timestep = timestep.long().clamp(0, TIMESTEPS - 1)[None]
+        cached = torch.stack([drafted + cache, start[1]])
+        clean, epsilon = torch.where(resumes * warm > 0, cached, estimate)
+        signal, noise = self.networks.shares(timestep)
+        noisy = mix(reference, signal * clean + noise * epsilon, mask)  # Eq. 10 and 11
+        velocity = self.networks.velocity(noisy, timestep, drafted, (fine, coarse))
+        clean = mix(reference, signal * noisy - noise * velocity, mask)
+        epsilon = noise * noisy + signal * velocity
+        return torch.stack([clean, epsilon]), torch.where(is_last > 0, clean - drafted, cache)
+
+
+class Decode(nn.Module):
+    def __init__(self, weights: Path) -> None:
+        super().__init__()
+        self.decoder = load_weights(SynthesisNetworks(), weights).decoder
+        self.relight = Relight(SIDE)
+        self.papillae = Papillae()
+
+    def forward(
+        self,
+        estimate: Tensor,
+        strength: Tensor,
+        mouth: Tensor,
+        alpha: Tensor,
+        draft_planes: Tensor,
+        dilated: Tensor,
+        light: Tensor,
+    ) -> Tensor:
+        lighting = self.decoder(estimate[0], draft_planes)
+        mouth, shadow = self.relight(mouth, alpha, lighting._replace(shadow=lighting.shadow * dilated))
+        mouth = mouth * self.papillae(draft_planes[:, TONGUE_PLANE, None])
+        # The shadow is a dark veil, so the avatar's own pixels stay sharp under it at any size.
+        veil = (shadow - FAINTEST_SHADOW).clamp(min=0) * (1 - alpha)
+        covered = alpha + veil
+        share = alpha / covered.clamp(min=1e-6)
+        dark = colour(SHADOW, mouth)
+        return _as_window(_in_light(dark + (mouth - dark) * share, light), covered * strength)
+
+
+def _shown(draft: Draft, trust: Tensor) -> Tensor:
+    return torch.maximum(draft.opening * trust, draft.tongue)
+
+
+def _in_light(mouth: Tensor, light: Tensor) -> Tensor:
+    """(1, 3, S, S) in white light -> (3, S * S) in the portrait's, in 0..255."""
+    return ((light[0] * 255) @ mouth.reshape(3, -1)).clamp(0, 255)
+
+
+def _as_window(colours: Tensor, alpha: Tensor) -> Tensor:
+    return torch.cat([colours, alpha.reshape(1, -1)]).T.reshape(SIDE, SIDE, 4)

@@ -1,0 +1,1 @@
+"""Making the shipped weights: rendered mouths on generated faces, and the two trainers."""

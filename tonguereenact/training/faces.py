@@ -1,0 +1,127 @@
+"""The faces that training mouths are drawn on, cut out around the mouth.
+
+*Mouth coordinates* have the eyes level, the origin on the upper lip's inner edge, and one face size as
+their unit.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from tonguereenact.errors import InputError
+from tonguereenact.images import is_image, load_image
+from tonguereenact.tongue.geometry import place_window, to_window
+from tonguereenact.tongue.layout import INNER_LIPS, LIP_AT, LIP_MIDDLE, OUTER_LIPS, SPAN
+from tonguereenact.training.stored import load_arrays, save_arrays
+
+CUTOUT_SPAN = 2.0  # in face sizes: wider than the window, which is moved about in it
+CUTOUT_CORNER = (-1.0, -0.75)  # in mouth coordinates
+CUTOUT_SIDE = 176
+TONGUE_FOLDER = "tongue"  # faces in a folder of this name show a tongue
+VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm")
+VIDEO_STRIDE = 4
+SHUT_GAP = 0.022
+_SAVED = ("pixels", "inner_lips", "outer_lips", "shows_tongue")
+
+
+@dataclass
+class Face:
+    pixels: np.ndarray  # uint8 (S, S, 3), CUTOUT_SPAN across
+    inner_lips: np.ndarray  # (2, P, 2), upper then lower, in mouth coordinates
+    outer_lips: np.ndarray
+    shows_tongue: bool = False
+    tongue: np.ndarray | None = None  # uint8 (S, S), 0 or 255, once it has been labelled
+
+    @property
+    def gap(self) -> float:
+        return float(self.inner_lips[1, LIP_MIDDLE, 1] - self.inner_lips[0, LIP_MIDDLE, 1])
+
+    @property
+    def is_shut(self) -> bool:
+        return self.gap < SHUT_GAP and not self.shows_tongue
+
+    def sample(self, layer: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """A layer of the cutout at mouth coordinates, as float32 in 0..1."""
+        scale = len(layer) / CUTOUT_SPAN
+        columns = ((x - CUTOUT_CORNER[0]) * scale - 0.5).astype(np.float32)
+        rows = ((y - CUTOUT_CORNER[1]) * scale - 0.5).astype(np.float32)
+        sampled = cv2.remap(layer, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+        return sampled.astype(np.float32) / 255
+
+
+class FaceGroups:
+    """Faces by what they can be used for."""
+
+    def __init__(self, faces: list[Face]) -> None:
+        self.shut = [face for face in faces if face.is_shut]
+        self.open = [face for face in faces if not face.is_shut and not face.shows_tongue] or self.shut
+        self.smiling = [face for face in self.open if face.gap < 0.12] or self.shut
+        self.tongues = [face for face in faces if face.tongue is not None]
+
+
+def pick(random: np.random.Generator, faces: list[Face]) -> Face:
+    return faces[random.integers(len(faces))]
+
+
+def cut_out(rgb: np.ndarray, landmarks: np.ndarray, side: int = CUTOUT_SIDE) -> Face:
+    points = torch.from_numpy(landmarks[:, :2].astype(np.float32))
+    window = place_window(points)
+    in_mouth = ((to_window(points, window).numpy() - LIP_AT) * SPAN).astype(np.float32)
+    # Sampled at twice the size and then halved, so that a large photo does not alias.
+    step = CUTOUT_SPAN / SPAN / (2 * side)
+    left, top = np.divide(CUTOUT_CORNER, SPAN) + LIP_AT + step / 2
+    matrix = window.numpy() @ np.array([[step, 0, left], [0, step, top], [0, 0, 1]]) - [0, 0, 0.5]
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    large = cv2.warpAffine(rgb, matrix, (2 * side, 2 * side), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    pixels = cv2.resize(large, (side, side), interpolation=cv2.INTER_AREA)
+    return Face(pixels, in_mouth[np.array(INNER_LIPS)], in_mouth[np.array(OUTER_LIPS)])
+
+
+def find_faces(folder: Path) -> list[Face]:
+    """One face from every picture under `folder`, and from every few frames of its videos."""
+    from tonguereenact.tracking.still import StillTracker
+
+    tracker = StillTracker()
+    faces = []
+    for path in tqdm(sorted(folder.rglob("*.*")), desc="Finding faces", unit="file"):
+        for rgb in _pictures(path):
+            landmarks = tracker.landmarks(rgb)
+            if landmarks is not None and _is_usable(face := cut_out(rgb, landmarks)):
+                face.shows_tongue = path.parent.name == TONGUE_FOLDER
+                faces.append(face)
+    if not any(face.is_shut for face in faces):
+        raise InputError(f"found no face with a shut mouth in {str(folder)!r}: add some photos of them")
+    return faces
+
+
+def save_faces(faces: list[Face], path: Path) -> None:
+    save_arrays(path, {name: np.array([getattr(face, name) for face in faces]) for name in _SAVED})
+
+
+def load_faces(path: Path) -> list[Face]:
+    arrays = load_arrays(path)
+    return [Face(*row) for row in zip(*(arrays[name] for name in _SAVED), strict=True)]
+
+
+def _pictures(path: Path) -> Iterator[np.ndarray]:
+    if is_image(path):
+        yield load_image(path, max_side=1024)
+    elif path.suffix.lower() in VIDEO_SUFFIXES:
+        try:
+            with av.open(str(path)) as video:
+                for frame in islice(video.decode(video=0), 0, None, VIDEO_STRIDE):
+                    yield frame.to_ndarray(format="rgb24")
+        except (av.FFmpegError, IndexError) as error:
+            raise InputError(f"cannot read the video {str(path)!r}: move it out of the folder") from error
+
+
+def _is_usable(face: Face) -> bool:
+    """In profile the lips fold over themselves, and cannot be drawn column by column."""
+    return bool(np.ptp(face.inner_lips[0, :, 0]) > 0.3)

@@ -1,0 +1,204 @@
+"""Random scenes that cover what mouths do."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tonguereenact.training.faces import Face
+from tonguereenact.training.mouths.canvas import Random
+from tonguereenact.training.mouths.jaw import JawPose
+from tonguereenact.training.mouths.scene import Scene, Shadow
+from tonguereenact.training.mouths.teeth import Teeth
+from tonguereenact.training.mouths.tongue import Reach, TongueLook, TongueShape
+
+Action = Callable[[Random, Scene, float, float], Scene]  # the floats: the mouth's centre and half width
+
+
+def random_scene(
+    random: Random, face: Face, photos: Sequence[np.ndarray] = (), open_only: bool = False
+) -> Scene:
+    """`photos` are textures of photographed tongues."""
+    between = random.uniform
+    jaw = JawPose(
+        width=between(0.82, 1.12),
+        roundness=between(0.45, 0.9),
+        corner_drop=between(0.15, 0.5),
+        skew=random.normal(0, 0.14),
+        smile=random.normal(0, 0.02),
+        upper_roll=between(-0.3, 0.6),
+        lower_roll=between(-0.35, 0.5),
+    )
+    look = _look(random, photos)
+    offset = (-look.light[0] * between(0, 0.07), between(0.005, 0.07))
+    shadow = Shadow(between(0, 0.6), offset, between(0.012, 0.045), between(0.05, 0.9))
+    actions = {_hang: 0.2, _peek: 0.18, _sweep: 0.17, _lick: 0.04, _gape: 0.17, _speak: 0.12}
+    if not open_only:
+        actions[_purse] = 0.17
+    weights = np.array(list(actions.values()))
+    action: Action = list(actions)[random.choice(len(actions), p=weights / weights.sum())]
+    left, right = (float(face.inner_lips[0, end, 0]) for end in (0, -1))
+    scene = Scene(jaw, _teeth(random), None, look, shadow)
+    return action(random, scene, (left + right) / 2, (right - left) / 2 * jaw.width)
+
+
+def _teeth(random: Random) -> Teeth:
+    between = random.uniform
+    white, yellow, dark = between(0.6, 1), between(0, 0.2), between(0.03, 0.33)
+    return Teeth(
+        upper=between(-0.04, 0.1),
+        lower=between(-0.06, 0.09),
+        width=between(0.07, 0.1),
+        colour=(white, white * (0.98 - 0.5 * yellow), white * (0.96 - 1.2 * yellow)),
+        seams=between(0.1, 0.6),
+        arch=between(-0.4, 0.9),
+        unevenness=between(0, 0.008),
+        cavity=(dark, dark * between(0.3, 0.5), dark * between(0.3, 0.5)),
+    )
+
+
+def _look(random: Random, photos: Sequence[np.ndarray]) -> TongueLook:
+    between = random.uniform
+    red = between(0.6, 0.92)
+    green = red * between(0.48, 0.76)
+    return TongueLook(
+        colour=(red, green, green * between(0.94, 1.18)),
+        coating=between(0, 0.45),
+        redness=between(0, 0.42),
+        groove=max(between(-0.4, 0.8), 0),
+        groove_width=between(0.05, 0.25),
+        cupping=max(between(-0.2, 0.4), 0),
+        grain=between(0, 0.04),
+        blotches=between(0.005, 0.05),
+        gloss=max(between(-0.2, 0.5), 0),
+        sheen=between(0.15, 0.7) if random.random() < 0.17 else 0,
+        relief=between(0.15, 0.75),
+        light=(random.normal(0, 0.45), between(-0.9, 0.2)),
+        root_shadow=between(0.15, 0.9),
+        root_depth=between(0.02, 0.15),
+        seed=int(random.integers(2**31)),
+        photo=photos[int(random.integers(len(photos)))] if photos and random.random() < 0.3 else None,
+    )
+
+
+def _shape(
+    random: Random, reach: Reach, root: tuple[float, float], angle: float, size: tuple[float, float]
+) -> TongueShape:
+    between = random.uniform
+    length, half_width = size
+    return TongueShape(
+        reach,
+        root,
+        angle,
+        length,
+        half_width,
+        tip=min(half_width * between(0.8, 1.7), length * 0.75),
+        heel=min(between(0.04, 0.16), length * 0.4),
+        taper=between(-0.1, 0.35),
+        bend=random.normal(0, 0.08) * length,
+        squareness=between(1.8, 2.9),
+        wobble=between(0.005, 0.04),
+    )
+
+
+def _hang(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """Out and down over the lower lip."""
+    between = random.uniform
+    gap = between(0.08, 0.42)
+    top = between(-0.12, 0.3 * gap)
+    size = (min(gap + between(0.05, 0.45), 0.82) - top, min(half_width * between(0.65, 1), 0.29))
+    tongue = _shape(random, Reach.DOWN, (centre + random.normal(0, 0.02), top), random.normal(0, 0.28), size)
+    teeth = replace(scene.teeth, upper=min(between(-0.07, 0.06), gap * 0.25), lower=between(-0.1, 0.03))
+    return replace(scene, jaw=replace(scene.jaw, gap=gap), teeth=teeth, tongue=tongue)
+
+
+def _peek(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """A little way out, between lips that close on it and are often pressed out of sight."""
+    between = random.uniform
+    showing = between(0.07, 0.25)
+    pressed = random.random() < 0.65
+    jaw = replace(
+        scene.jaw,
+        gap=showing * between(0.25, 0.8),
+        corner_drop=between(-0.15, 0.3),
+        upper_roll=between(0.5, 1.1) if pressed else between(0, 0.5),
+        lower_roll=between(0.6, 1.1) if pressed else between(-0.2, 0.5),
+    )
+    size = (showing + 0.1, half_width * between(0.6, 1.1))
+    tongue = _shape(
+        random, Reach.DOWN, (centre + random.normal(0, 0.035), -0.1), random.normal(0, 0.17), size
+    )
+    tongue = replace(tongue, tip=showing * between(0.7, 1.2), heel=0.05, bend=random.normal(0, 0.06))
+    look = replace(scene.look, root_depth=between(0.01, 0.05), groove=scene.look.groove * 0.5, photo=None)
+    return replace(
+        scene, jaw=jaw, teeth=replace(scene.teeth, upper=-0.05, lower=-0.05), tongue=tongue, look=look
+    )
+
+
+def _sweep(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """Toward one corner, and often past it."""
+    between = random.uniform
+    gap, side = between(0.05, 0.32), float(random.choice([-1, 1]))
+    root = (centre - side * half_width * between(0.4, 0.95), gap * between(0, 0.45))
+    size = (half_width * between(1.5, 2.4), min(0.04 + gap * between(0.35, 0.8), 0.2))
+    tongue = _shape(random, Reach.SIDEWAYS, root, side * between(0.85, 1.65), size)
+    look = replace(scene.look, underside=-side * max(between(-0.4, 0.9), 0), groove=scene.look.groove * 0.4)
+    teeth = replace(scene.teeth, upper=min(scene.teeth.upper, gap * 0.15))
+    return replace(scene, jaw=replace(scene.jaw, gap=gap), teeth=teeth, tongue=tongue, look=look)
+
+
+def _lick(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """Curled up over the upper lip, showing its underside."""
+    between = random.uniform
+    gap = between(0.08, 0.35)
+    size = (gap + between(0.05, 0.22), half_width * between(0.5, 0.85))
+    tongue = _shape(random, Reach.UP, (centre, gap + 0.03), np.pi + random.normal(0, 0.3), size)
+    look = replace(scene.look, coating=0, gloss=between(0.1, 0.4), photo=None)
+    teeth = replace(scene.teeth, lower=min(scene.teeth.lower, gap * 0.25))
+    return replace(scene, jaw=replace(scene.jaw, gap=gap), teeth=teeth, tongue=tongue, look=look)
+
+
+def _gape(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """Wide open, with the tongue lying inside."""
+    between = random.uniform
+    gap = between(0.17, 0.58)
+    top = gap * between(0.02, 0.42)
+    size = (gap * between(0.72, 1.1) - top, half_width * between(0.62, 1))
+    tongue = _shape(
+        random, Reach.INSIDE, (centre + random.normal(0, 0.035), top), random.normal(0, 0.2), size
+    )
+    tongue = replace(tongue, heel=size[0] * between(0.3, 0.55), tip=size[0] * between(0.35, 0.55), taper=0)
+    red, green, blue = (channel * between(0.6, 1) ** 0.1 for channel in scene.look.colour)
+    dim = between(0.6, 1)
+    look = replace(
+        scene.look,
+        colour=(red * dim, green * dim**1.3, blue * dim**1.3),
+        root_depth=gap * between(0.3, 0.9),
+        root_shadow=between(0.3, 0.85),
+        groove=scene.look.groove * 0.4,
+    )
+    teeth = replace(
+        scene.teeth, upper=min(scene.teeth.upper, gap * 0.3), lower=min(between(-0.03, 0.13), gap * 0.3)
+    )
+    return replace(scene, jaw=replace(scene.jaw, gap=gap), teeth=teeth, tongue=tongue, look=look)
+
+
+def _speak(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """Parted lips or bared teeth, and no tongue."""
+    between = random.uniform
+    gap = between(0.02, 0.24)
+    teeth = scene.teeth
+    if random.random() < 0.5:
+        teeth = replace(
+            teeth, upper=min(gap * between(0.4, 0.9), 0.13), lower=min(gap * between(0.2, 0.7), 0.12)
+        )
+    jaw = replace(scene.jaw, gap=gap, width=between(0.65, 1.25), lower_roll=between(-0.55, 0.3))
+    return replace(scene, jaw=jaw, teeth=teeth)
+
+
+def _purse(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """What is most like a tongue and is none: a pout, or a lower lip pushed out under a pressed upper one."""
+    between = random.uniform
+    rolls = {"upper_roll": between(-0.5, 0.9), "lower_roll": between(-0.6, 0.7)}
+    jaw = replace(scene.jaw, width=between(0.6, 1.15), smile=random.normal(0, 0.03), **rolls)
+    return replace(scene, jaw=jaw)

@@ -1,0 +1,74 @@
+"""Trains BiSeNet: on rendered mouths first, then also on the photographed tongues it helped SAM to label."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+from torch.nn import functional as F
+
+from tonguereenact.tongue.bisenet import BiSeNet
+from tonguereenact.tongue.layout import CLASSES, INSIDE, TONGUE
+from tonguereenact.tongue.weights import SEGMENTER, load_weights
+from tonguereenact.training.faces import Face
+from tonguereenact.training.loop import Trainer
+from tonguereenact.training.photographed import LABELS, attach_labels, label_tongues
+from tonguereenact.training.segmenter_samples import EITHER, SegmenterSamples
+from tonguereenact.training.stored import save_arrays
+
+BACKBONE = "timm/resnet18.a1_in1k"
+BATCH = 16
+RATE = 2e-3
+HARD_SHARE = 1 / 8  # of a batch's pixels, which OHEM keeps
+RENDERED_ONLY = 0.1  # the share of the steps before photographed tongues are labelled
+
+
+def pretrained_segmenter() -> BiSeNet:
+    from huggingface_hub import hf_hub_download
+
+    network = BiSeNet()
+    published = load_file(hf_hub_download(BACKBONE, "model.safetensors"))
+    network.backbone.load_state_dict({name: published[name] for name in network.backbone.state_dict()})
+    # ImageNet's first filters know real photos better than rendered mouths could teach them.
+    network.backbone.conv1.requires_grad_(False)
+    network.backbone.bn1.requires_grad_(False)
+    return network
+
+
+def train_segmenter(network: BiSeNet, faces: list[Face], folder: Path, steps: int) -> list[float]:
+    """Writes the weights into `folder`, and returns every step's loss."""
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    trainer = Trainer(network, folder / SEGMENTER, steps, RATE)
+    photographed = [face for face in faces if face.shows_tongue]
+    if photographed and not (folder / LABELS).exists():
+        trainer.run(partial(_loss, network, SegmenterSamples(faces)), until=int(steps * RENDERED_ONLY) + 1)
+        masks = label_tongues(photographed, load_weights(BiSeNet(), folder / SEGMENTER))
+        save_arrays(folder / LABELS, {"masks": masks})
+    attach_labels(faces, folder)
+    trainer.run(partial(_loss, network, SegmenterSamples(faces)))
+    return trainer.losses
+
+
+def ohem_loss(logits: Tensor, coverage: Tensor) -> Tensor:
+    """Cross-entropy over the hardest pixels. (B, CLASSES, S, S) logits, (B, CLASSES + 1, S, S) coverages."""
+    log_chance = logits.log_softmax(1)
+    either = torch.logaddexp(log_chance[:, TONGUE], log_chance[:, INSIDE])
+    errors = -(coverage[:, :CLASSES] * log_chance).sum(1) - coverage[:, EITHER] * either
+    return errors.flatten().topk(int(errors.numel() * HARD_SHARE), sorted=False).values.mean()
+
+
+def overlap_loss(logits: Tensor, coverage: Tensor) -> Tensor:
+    """One minus each window's soft tongue IoU, so that a thin tongue counts as much as a long one."""
+    found, truth = logits.softmax(1)[:, TONGUE] * (1 - coverage[:, EITHER]), coverage[:, TONGUE]
+    shared = (found * truth).sum((1, 2))
+    return (1 - (shared + 10) / ((found + truth).sum((1, 2)) - shared + 10)).mean()
+
+
+def _loss(network: BiSeNet, samples: SegmenterSamples, random: np.random.Generator) -> Tensor:
+    pictures, coverage = samples.batch(random, BATCH)
+    heads = [logits.contiguous() for logits in network.all_heads(pictures)]
+    truths = [F.avg_pool2d(coverage, coverage.shape[-1] // logits.shape[-1]) for logits in heads]
+    main, *auxiliary = map(ohem_loss, heads, truths)
+    return main + 0.3 * torch.stack(auxiliary).sum() + overlap_loss(heads[0], truths[0])

@@ -1,0 +1,108 @@
+"""Labelled mouth windows for the segmenter, made afresh for every batch."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from tonguereenact.tongue.layout import BACKGROUND, CLASSES, INSIDE, NET_SIDE, TONGUE
+from tonguereenact.training import camera
+from tonguereenact.training.faces import Face, FaceGroups, pick
+from tonguereenact.training.mouths.canvas import Canvas, Random, mottle, over, paint, tinted, unit
+from tonguereenact.training.mouths.jaw import Jaw, JawPose, pose_jaw
+from tonguereenact.training.mouths.scene import render
+from tonguereenact.training.mouths.variety import random_scene
+from tonguereenact.training.photographed import tongue_textures
+
+Sample = tuple[np.ndarray, np.ndarray]  # the picture, and (S, S, 4) coverages: the classes, then "either"
+EITHER = CLASSES  # inside the mouth, but it is not known whether tongue or not
+
+
+class SegmenterSamples:
+    def __init__(self, faces: list[Face]) -> None:
+        self._faces = FaceGroups(faces)
+        self._textures = tongue_textures(self._faces.tongues)
+
+    def batch(self, random: Random, size: int) -> tuple[Tensor, Tensor]:
+        """(B, 3, S, S) pictures in 0..1 and (B, 4, S, S) coverages."""
+        pictures, labels = zip(*(self.sample(random) for _ in range(size)), strict=True)
+        return _as_batch(pictures), _as_batch(labels)
+
+    def sample(self, random: Random) -> Sample:
+        shift = tuple(random.normal(0, 0.035, 2).tolist())
+        canvas = Canvas.window(NET_SIDE, float(np.exp(random.normal(0, 0.1))), random.normal(0, 0.1), shift)
+        kind = random.random()
+        if kind < 0.07 and self._faces.tongues:
+            picture, label = _photographed(random, pick(random, self._faces.tongues), canvas)
+        elif 0.07 <= kind < 0.25:
+            picture, label = _photographed(
+                random, pick(random, self._faces.open if kind < 0.2 else self._faces.shut), canvas
+            )
+        else:
+            picture, label = self._rendered(random, canvas)
+        if random.random() < 0.07:
+            picture, hidden = camera.occlude(random, picture, camera.skin_colour(picture))
+            label *= 1 - hidden[..., None]
+        label[..., BACKGROUND] = 1 - label[..., TONGUE] - label[..., INSIDE] - label[..., EITHER]
+        picture = camera.degrade(random, camera.relight(random, picture))
+        return (picture[:, ::-1], label[:, ::-1]) if random.random() < 0.5 else (picture, label)
+
+    def _rendered(self, random: Random, canvas: Canvas) -> Sample:
+        face = pick(random, self._faces.shut)
+        scene = random_scene(random, face, self._textures)
+        if scene.jaw.gap > 0.25 and random.random() < 0.3:  # keep a smile's real upper teeth
+            face = pick(random, self._faces.smiling)
+            scene = replace(scene, jaw=replace(scene.jaw, gap=scene.jaw.gap - face.gap, upper_roll=0))
+        light = camera.guess_light(random, face)
+        layers = render(face, scene, canvas, light)
+        skin = _make_up(random, layers.jaw, canvas, light * scene.look.colour)
+        label = _label(layers.tongue, layers.alpha - layers.tongue)
+        return layers.on(skin, light), label
+
+
+def _photographed(random: Random, face: Face, canvas: Canvas) -> Sample:
+    pose = JawPose(width=random.uniform(0.8, 1.15), skew=random.normal(0, 0.2), smile=random.normal(0, 0.015))
+    stretched = replace(canvas, y=canvas.y * random.uniform(0.8, 1.25))
+    jaw = pose_jaw(face, pose, stretched)
+    if face.tongue is not None:
+        tongue = face.sample(face.tongue, *jaw.source)
+        # With the tongue out the mesh guesses the lower lip, so trust its outline only above the tongue.
+        above = np.maximum.accumulate(tongue[::-1])[::-1]
+        inside = np.maximum(jaw.opening, stretched.cover(jaw.under_upper) * above * (jaw.over_lower > -0.05))
+        return jaw.picture, _label(tongue, inside * (1 - tongue))
+    label = _label(np.zeros_like(jaw.opening), jaw.opening)
+    if face.gap > 0.1:  # anything red in there may be a dim tongue
+        red, green, _ = cv2.split(jaw.picture)
+        label[..., EITHER] = jaw.opening * ((green < 0.72 * red) & (red > 0.15) & (jaw.under_upper > 0.04))
+        label[..., INSIDE] -= label[..., EITHER]
+    return _make_up(random, jaw, canvas, camera.skin_colour(jaw.picture) * [1.05, 0.85, 1.05]), label
+
+
+def _make_up(random: Random, jaw: Jaw, canvas: Canvas, flesh: np.ndarray) -> np.ndarray:
+    """The face, perhaps with smoothed skin, lipstick, wet lips, or lips the colour of `flesh`."""
+    picture = jaw.picture
+    if random.random() < 0.35:  # generated faces are harsher than those a webcam sees
+        picture = over(picture, canvas.blur(picture, 0.05), (1 - jaw.opening) * random.uniform(0.2, 0.6))
+    if random.random() < 0.45 and jaw.lips.sum() > 1:
+        lips = np.maximum(jaw.lips, unit(canvas.blur(jaw.opening, 0.03) * 4) * (1 - jaw.opening))
+        own = (picture * jaw.lips[..., None]).sum((0, 1)) / jaw.lips.sum()
+        lipstick = flesh * np.exp(random.normal([0, -0.35, -0.25], [0.15, 0.25, 0.25]))
+        colour = lipstick if random.random() < 0.35 else flesh * random.uniform(0.75, 1.05)
+        picture = over(picture, tinted(picture, colour / (own + 0.02)), lips * random.uniform(0.4, 1))
+    if jaw.gap > 0.03 and random.random() < 0.4:  # the wet inner side of the lower lip
+        wet = unit(1 + jaw.over_lower / random.uniform(0.02, 0.07)) * jaw.lips
+        shine = 1 + 0.08 * mottle(random, len(picture), 20)
+        picture = over(picture, paint(shine, flesh * random.uniform(0.7, 1.1)), wet * 0.8)
+    return picture
+
+
+def _label(tongue: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    label = np.zeros((*tongue.shape, CLASSES + 1), np.float32)
+    label[..., TONGUE], label[..., INSIDE] = tongue, inside
+    return label
+
+
+def _as_batch(pictures: tuple[np.ndarray, ...]) -> Tensor:
+    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2).contiguous()
