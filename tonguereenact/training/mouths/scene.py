@@ -48,12 +48,15 @@ class Layers:
 def render(face: Face, scene: Scene, canvas: Canvas, light: np.ndarray) -> Layers:
     """`light` is the (3,) light in the photo, which is taken out of the photo's own teeth."""
     jaw = pose_jaw(face, scene.jaw, canvas)
+    return fill_mouth(jaw, scene, canvas, None if face.is_shut else tinted(jaw.picture, 1 / light))
+
+
+def fill_mouth(jaw: Jaw, scene: Scene, canvas: Canvas, own_teeth: np.ndarray | None = None) -> Layers:
+    """Draw into a posed face. `own_teeth` is its picture in white light, if its upper teeth are to stay."""
     mouth = draw_cavity(jaw, scene.teeth)
     rows = [draw_row(jaw, scene.teeth, canvas, upper=False)] if jaw.gap else []
-    if not face.is_shut:
-        rows.append(
-            (tinted(jaw.picture, 1 / light), smoothstep(jaw.own_inside / (jaw.opening + 1e-3), 0, 0.9))
-        )
+    if own_teeth is not None:
+        rows.append((own_teeth, smoothstep(jaw.own_inside / (jaw.opening + 1e-3), 0, 0.9)))
     elif jaw.gap:
         rows.append(draw_row(jaw, scene.teeth, canvas, upper=True))
     for picture, coverage in rows:
