@@ -1,0 +1,44 @@
+"""Opening a video file, within the stated limits."""
+
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from tonguereenact_stream.errors import StreamError, reason
+from tonguereenact_stream.media import MAX_FRAME_PIXELS
+
+MAX_FILE_BYTES = 20 * 10**9
+
+# Self-contained formats only: a playlist would make FFmpeg open other files and addresses.
+_FORMATS = "mov,matroska,avi,gif,apng,mpegts,mpeg,flv,ogg,asf,mxf,dv,nut,ivf,yuv4mpegpipe,h264,hevc"
+_OPTIONS = {
+    "format_whitelist": _FORMATS,
+    "protocol_whitelist": "file",
+    # Probing decodes a few frames, so the decoder needs the limit too. It counts its row padding.
+    "max_pixels": str(MAX_FRAME_PIXELS + MAX_FRAME_PIXELS // 16),
+}
+
+
+def open_container(path: Path) -> InputContainer:
+    if not path.is_file():
+        problem = "is not a file" if path.exists() else "does not exist"
+        raise StreamError(f"{path} {problem}; give the path of a video")
+    if (size := path.stat().st_size) > MAX_FILE_BYTES:
+        raise StreamError(
+            f"{path} is {size / 1e9:.0f} GB, over the limit of {MAX_FILE_BYTES / 1e9:.0f} GB; cut it into parts"
+        )
+    try:
+        # Absolute, so that a name such as "take:2.mp4" is not read as a protocol.
+        return av.open(str(path.absolute()), options=_OPTIONS, metadata_errors="replace")
+    except PermissionError as error:
+        raise StreamError(f"cannot read {path}: {reason(error)}; check its permissions") from error
+    except av.FFmpegError as error:
+        raise StreamError(
+            f"{path} is not a video, or is damaged; use a complete MP4, MOV, WebM, MKV, AVI or GIF file"
+        ) from error
+
+
+def start_time(container: InputContainer) -> float:
+    """Where the file's clock starts. Picture and sound are both counted from here."""
+    return max(container.start_time or 0, 0) / av.time_base

@@ -1,0 +1,55 @@
+"""The kinds of video file that can be written, by extension."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tonguereenact_stream.errors import StreamError
+
+
+@dataclass(frozen=True)
+class Codecs:
+    video: str
+    options: dict[str, str]
+    live_options: dict[str, str]
+    audio: str
+    copied_audio: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Format:
+    container: str
+    codecs: Codecs
+    options: dict[str, str] = field(default_factory=dict)
+    live_options: dict[str, str] = field(default_factory=dict)
+
+
+_H264 = Codecs(
+    video="libx264",
+    options={"preset": "veryfast", "crf": "17", "bf": "0"},
+    live_options={"preset": "ultrafast", "tune": "zerolatency", "crf": "19", "g": "60"},
+    audio="aac",
+    copied_audio=("aac",),
+)
+_VP9 = Codecs(
+    video="libvpx-vp9",
+    options={"deadline": "good", "cpu-used": "5", "crf": "22", "b": "0"},
+    live_options={"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "b": "3M", "g": "60"},
+    audio="libopus",
+    copied_audio=("opus",),
+)
+_INDEX_FIRST = {"movflags": "faststart"}
+# Fragments keep a recording playable if the disk fills or the process dies; closing makes it a plain MP4.
+_FRAGMENTS = {"movflags": "hybrid_fragmented+frag_keyframe+delay_moov", "flush_packets": "1"}
+
+FORMATS = {
+    ".mp4": Format("mp4", _H264, _INDEX_FIRST, _FRAGMENTS),
+    ".mov": Format("mov", _H264, _INDEX_FIRST, _FRAGMENTS),
+    ".mkv": Format("matroska", _H264),
+    ".webm": Format("webm", _VP9),
+}
+
+
+def format_of(path: Path) -> Format:
+    if path.suffix.lower() not in FORMATS:
+        raise StreamError(f"cannot write a video to {path}; end its name with one of {', '.join(FORMATS)}")
+    return FORMATS[path.suffix.lower()]

@@ -1,0 +1,133 @@
+"""The frames of a video file, upright, in RGB and in order."""
+
+import logging
+import os
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+import av
+import numpy as np
+from av.stream import Disposition
+
+from tonguereenact_stream.colour import BT601, BT709, Converter
+from tonguereenact_stream.errors import StreamError
+from tonguereenact_stream.files.container import open_container, start_time
+from tonguereenact_stream.files.orientation import Orientation
+from tonguereenact_stream.media import MAX_FRAME_PIXELS, Frame
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_RATE = Fraction(30)
+CUT_OFF_SECONDS = 0.5
+
+
+class VideoReader:
+    """Iterate once. `rate` is nominal, and `duration` is None where the file does not state one."""
+
+    def __init__(self, path: str | os.PathLike[str], *, warn: bool = True) -> None:
+        self.path = Path(path)
+        self._warn = warn
+        self._damaged = False
+        self._container = open_container(self.path)
+        try:
+            self._stream = self._choose_stream()
+        except StreamError:
+            self.close()
+            raise
+        self._stream.thread_count = 1  # more threads would each hold back a frame
+        self._start = start_time(self._container)
+        self.time_base = Fraction(self._stream.time_base or Fraction(1, 90_000))
+        rates = self._stream.average_rate, self._stream.guessed_rate
+        self.rate = next((Fraction(rate) for rate in rates if rate and rate <= 480), DEFAULT_RATE)
+        self.duration = self._stated_duration()
+        self.has_sound = bool(self._container.streams.audio)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._container.close()
+
+    def __iter__(self) -> Iterator[Frame]:
+        converter = Converter()
+        pixel_aspect = self._stream.sample_aspect_ratio or 1
+        orientation: Orientation | None = None
+        time = end = None
+        for decoded in self._decode():
+            orientation = orientation or Orientation.of(decoded)
+            width = round(decoded.width * pixel_aspect)
+            self._check_size(width, decoded.height)
+            # Players take an untagged HD picture as BT.709.
+            rgb = converter.to_rgb(decoded, untagged=BT709 if decoded.height >= 720 else BT601, width=width)
+            time = self._time_of(decoded, time)
+            end = time + float(decoded.duration * self.time_base or 1 / self.rate)
+            yield Frame(np.ascontiguousarray(orientation.apply(rgb)), time)
+        if end is None:
+            raise StreamError(f"no frame of {self.path} can be decoded; export it again as H.264 MP4")
+        if self._warn and (self._damaged or end < (self.duration or 0) - CUT_OFF_SECONDS):
+            logger.warning("%s is cut off or damaged; keeping what decodes (%.1f s)", self.path, end)
+
+    def _choose_stream(self) -> av.VideoStream:
+        streams = [s for s in self._container.streams.video if not s.disposition & Disposition.attached_pic]
+        if not streams:
+            raise StreamError(f"{self.path} has no picture; give a file with a video track")
+        codec = streams[0].codec_context
+        if codec is None:
+            raise StreamError(f"the video in {self.path} has an unknown codec; export it as H.264 MP4")
+        self._check_size(codec.width, codec.height)
+        if not codec.width:
+            raise StreamError(
+                f"the picture in {self.path} is damaged or over the limit of 7680x4320; export it again, smaller"
+            )
+        codec.options = {"max_pixels": str(2 * MAX_FRAME_PIXELS)}  # the size may change in mid-stream
+        return streams[0]
+
+    def _check_size(self, width: int, height: int) -> None:
+        if width * height > MAX_FRAME_PIXELS:
+            raise StreamError(f"{self.path} is {width}x{height}, over the limit of 7680x4320; scale it down")
+
+    def _stated_duration(self) -> float | None:
+        if self._stream.duration:
+            return float(self._stream.duration * self.time_base)
+        if tag := self._stream.metadata.get("DURATION"):  # Matroska's, for this track alone
+            try:
+                hours, minutes, seconds = map(float, tag.split(":"))
+            except ValueError:
+                return None
+            return hours * 3600 + minutes * 60 + seconds - self._start
+        return None
+
+    def _time_of(self, decoded: av.VideoFrame, last: float | None) -> float:
+        """The frame's own time, unless it has none or it runs backwards."""
+        stamp = decoded.dts if decoded.pts is None else decoded.pts
+        time = None if stamp is None else max(float(stamp * self.time_base) - self._start, 0.0)
+        if last is None:
+            return time or 0.0
+        return time if time is not None and time > last else last + float(1 / self.rate)
+
+    def _decode(self) -> Iterator[av.VideoFrame]:
+        try:
+            for packet in self._container.demux(self._stream):
+                self._damaged |= packet.is_corrupt
+                yield from self._decode_packet(packet)
+        except av.FFmpegError:
+            self._damaged = True
+            yield from self._decode_packet(None)
+
+    def _decode_packet(self, packet: av.Packet | None) -> list[av.VideoFrame]:
+        try:
+            return self._stream.decode(packet)
+        except av.FFmpegError:
+            self._damaged = True
+            return []
+
+
+def read_frames(path: str | os.PathLike[str]) -> Iterator[Frame]:
+    """Every frame of a video file, each with `rgb` and `time` in seconds."""
+    with VideoReader(path) as reader:
+        yield from reader

@@ -1,0 +1,62 @@
+"""A file through a function into a file, keeping every frame, its timestamp and the audio."""
+
+import math
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from tqdm import tqdm
+
+from tonguereenact_stream.files.reader import VideoReader
+from tonguereenact_stream.files.soundtrack import Soundtrack
+from tonguereenact_stream.files.writer import VideoWriter
+from tonguereenact_stream.media import Frame, Picture, Size
+from tonguereenact_stream.meter import Meter
+
+
+def transcode(reader: VideoReader, output: Path, size: Size, change: Callable[[Frame], Picture]) -> Meter:
+    meter = Meter()
+    total = round(reader.duration * reader.rate) if reader.duration else None
+    with (
+        VideoWriter(output, size, reader.rate, time_base=reader.time_base) as writer,
+        Soundtrack(reader.path) as soundtrack,
+        tqdm(total=total, unit="frame", delay=2, leave=False, mininterval=0.2 if sys.stderr.isatty() else 5) as bar,
+    ):
+        carry_audio_until = _audio_carrier(soundtrack, writer)
+        for frame in reader:
+            started = time.perf_counter()
+            meter.count_capture(started)
+            picture = change(frame)
+            changed = time.perf_counter()
+            writer.write(picture, frame.time)
+            carry_audio_until(frame.time)
+            meter.output_seconds += time.perf_counter() - changed
+            meter.count_delivery(started)
+            bar.update()
+        carry_audio_until(math.inf)
+    return meter
+
+
+def _audio_carrier(soundtrack: Soundtrack, writer: VideoWriter) -> Callable[[float], None]:
+    """Audio is copied bit for bit where the output can hold it, and encoded again where not."""
+    if soundtrack.stream is None:
+        return lambda _: None
+
+    if writer.add_copied_track(soundtrack.stream):
+        packets = soundtrack.packets()
+
+        def copy(until: float) -> None:
+            for packet in packets.until(until):
+                writer.copy_packet(packet)
+
+        return copy
+
+    writer.add_sound_track()
+    sounds = soundtrack.sounds()
+
+    def encode(until: float) -> None:
+        for sound in sounds.until(until):
+            writer.write_sound(sound)
+
+    return encode

@@ -1,0 +1,169 @@
+"""Writes video that browsers play, tagged as synthetic."""
+
+import contextlib
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+import av
+
+from tonguereenact_stream.colour import BT709, Converter, even, tag_colours
+from tonguereenact_stream.files.formats import format_of
+from tonguereenact_stream.files.output import PendingFile, check_output, write_error
+from tonguereenact_stream.media import SAMPLE_RATE, Picture, Size, Sound
+from tonguereenact_stream.sound import SoundTimeline
+
+logger = logging.getLogger(__name__)
+
+SYNTHETIC_NOTE = "Synthetic video: a portrait animated by TongueReenact"
+
+
+class VideoWriter:
+    """As a context manager it finishes the file, keeps it unfinished on Ctrl-C, and discards it on an error.
+
+    `live` trades file size for speed, and for a file that is playable at every moment.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        size: Size,
+        rate: Fraction | float = 30,
+        *,
+        time_base: Fraction = Fraction(1, 90_000),
+        live: bool = False,
+    ) -> None:
+        self.path = Path(path)
+        self.frames = 0
+        kind = format_of(self.path)
+        check_output(self.path)
+        self._codecs = kind.codecs
+        self._file = PendingFile(self.path)
+        self._converter = Converter()
+        self._time_base = time_base
+        self._period = max(1, round(1 / (rate * time_base)))
+        self._last_pts: int | None = None
+        self._audio: av.AudioStream | None = None
+        self._timeline: SoundTimeline | None = None
+
+        options = kind.live_options if live else kind.options
+        self._container = av.open(str(self._file.partial), "w", kind.container, container_options=options)
+        self._container.metadata["comment"] = SYNTHETIC_NOTE
+        video = self._container.add_stream(
+            kind.codecs.video,
+            Fraction(rate).limit_denominator(1001),
+            dict(kind.codecs.live_options if live else kind.codecs.options),
+        )
+        assert isinstance(video, av.VideoStream)
+        video.width, video.height = even(size)
+        video.time_base = video.codec_context.time_base = time_base
+        video.thread_type, video.thread_count = "FRAME", 1 if live else 0
+        tag_colours(video.codec_context, BT709)
+        self._video = video
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is KeyboardInterrupt and self.frames:
+            logger.warning("stopped early; the first %d frames are in %s", self.frames, self.keep_unfinished())
+            return
+        try:
+            if kind is None:
+                self.close()
+        finally:
+            self.discard()
+
+    def add_sound_track(self) -> None:
+        """Before the first frame: make room for `write_sound`."""
+        audio = self._container.add_stream(self._codecs.audio, SAMPLE_RATE, layout="stereo", bit_rate=160_000)
+        assert isinstance(audio, av.AudioStream)
+        self._audio, self._timeline = audio, SoundTimeline()
+
+    def add_copied_track(self, template: av.AudioStream) -> bool:
+        """Before the first frame: make room for `copy_packet`, if browsers play that codec in this format."""
+        if template.codec_context.codec.canonical_name not in self._codecs.copied_audio:
+            return False
+        self._audio = self._container.add_stream_from_template(template)
+        self._audio.metadata.clear()
+        return True
+
+    def write(self, rgb: Picture, time: float | None = None) -> None:
+        """Add a frame shown at `time` seconds; None means one period after the last."""
+        frame = self._converter.to_yuv(rgb, BT709)
+        last = self._last_pts
+        if time is None:
+            pts = 0 if last is None else last + self._period
+        else:
+            pts = max(round(time / self._time_base), 0 if last is None else last + 1)
+        frame.pts, frame.time_base = pts, self._time_base
+        self._last_pts = pts
+        self._encode_video(frame)
+        self.frames += 1
+
+    def write_sound(self, sound: Sound) -> None:
+        assert self._timeline is not None
+        self._encode_audio(self._timeline.place(sound))
+
+    def write_silence_until(self, time: float) -> None:
+        assert self._timeline is not None
+        self._encode_audio(self._timeline.silence_until(time))
+
+    def copy_packet(self, packet: av.Packet) -> None:
+        assert self._audio is not None
+        packet.stream = self._audio
+        with self._writing():
+            self._container.mux(packet)
+
+    def close(self) -> None:
+        """Finish the file and give it its name. With no frame written, nothing is left."""
+        if not self.frames:
+            self.discard()
+            return
+        self._finish()
+        with self._writing():
+            self._file.commit()
+
+    def keep_unfinished(self) -> Path:
+        """Save as much as can be saved, without replacing an existing file. Returns where it is."""
+        with contextlib.suppress(Exception):
+            self._finish()
+        self._release()
+        return self._file.keep_unfinished()
+
+    def discard(self) -> None:
+        self._release()
+        self._file.discard()
+
+    def _release(self) -> None:
+        with contextlib.suppress(av.FFmpegError):
+            self._container.close()
+
+    def _finish(self) -> None:
+        self._encode_video(None)
+        if self._timeline is not None:
+            self._encode_audio([None])
+        with self._writing():
+            self._container.close()
+
+    def _encode_video(self, frame: av.VideoFrame | None) -> None:
+        with self._writing():
+            for packet in self._video.encode(frame):
+                packet.duration = self._period  # counts only for the last frame
+                self._container.mux(packet)
+
+    def _encode_audio(self, frames: Iterable[av.AudioFrame | None]) -> None:
+        assert self._audio is not None
+        with self._writing():
+            for frame in frames:
+                self._container.mux(self._audio.encode(frame))
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except (av.FFmpegError, OSError) as error:
+            raise write_error(self.path, error) from error

@@ -1,0 +1,1 @@
+"""WebRTC: drivers in, viewers and media servers out."""

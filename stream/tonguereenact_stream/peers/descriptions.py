@@ -1,0 +1,45 @@
+"""Checking and reading session descriptions (SDP)."""
+
+import re
+from collections import Counter
+
+from aiortc.sdp import SessionDescription
+
+MAX_SDP_BYTES = 64_000
+MAX_CANDIDATES = 100
+
+_HIDDEN_CANDIDATES = re.compile(r"^a=(?:candidate:.*\.local .*|end-of-candidates.*)\n?", re.MULTILINE)
+
+
+class BadDescription(Exception):
+    """The message is shown to the peer."""
+
+
+def offered_kinds(sdp: str, direction: str) -> set[str]:
+    """Of video and audio, those that the offer will send ("sendonly") or take ("recvonly")."""
+    try:
+        media = SessionDescription.parse(sdp).media
+    except Exception as error:  # the parser fails with whatever it trips over
+        raise BadDescription("the offer is not valid SDP") from error
+    if any(count > 1 for count in Counter(section.kind for section in media).values()):
+        raise BadDescription("the offer may hold one video and one audio track at most")
+    if any(len(section.ice_candidates) > MAX_CANDIDATES for section in media):
+        raise BadDescription(f"the offer may hold {MAX_CANDIDATES} candidates a track at most")
+    kinds = {section.kind for section in media if section.direction in (direction, "sendrecv", None)}
+    if "video" not in kinds:
+        raise BadDescription(f"the offer needs a {direction} video track")
+    return kinds & {"video", "audio"}
+
+
+def without_hidden_candidates(sdp: str) -> str:
+    """Browsers hide their addresses behind .local names, which take a multicast and up to a second to look up.
+
+    Their own checks tell us the address, as long as the list of candidates is left open.
+    """
+    return _HIDDEN_CANDIDATES.sub("", sdp)
+
+
+def video_codec(answer: str) -> str:
+    """The MIME type, in lower case, of the video that both sides agreed on."""
+    section = next(section for section in SessionDescription.parse(answer).media if section.kind == "video")
+    return section.rtp.codecs[0].mimeType.lower()

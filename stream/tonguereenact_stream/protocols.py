@@ -1,0 +1,65 @@
+"""What the loop asks of a processor, a source and a sink."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import BinaryIO, Protocol
+
+from tonguereenact_stream.media import Frame, Picture, Size, Sound
+
+Emit = Callable[[Frame | Sound], None]
+
+
+class Processor(Protocol):
+    """Frame in, frame out. Its methods are called from one thread at a time."""
+
+    def __call__(self, rgb: Picture, time: float | None = None) -> Picture:
+        """A fresh picture of `size`, from one of any size taken at `time` seconds."""
+
+    def rest(self) -> Picture:
+        """The picture to show when there is no input."""
+
+    def reset(self) -> None:
+        """Forget the input seen so far."""
+
+    @property
+    def size(self) -> Size: ...
+
+    @property
+    def device(self) -> str: ...
+
+    @property
+    def stage_ms(self) -> Mapping[str, float]:
+        """What each stage takes, on average."""
+
+    @property
+    def hints(self) -> Sequence[str]:
+        """Short advice for the user about the last frame."""
+
+
+class ControlledProcessor(Processor, Protocol):
+    """The studio's controls. They are used from another thread while frames flow."""
+
+    tongue: bool
+    mirror: bool
+
+    def set_portrait(self, file: BinaryIO, /) -> None: ...
+
+    def set_background(self, background: str | BinaryIO, /) -> None: ...
+
+    def recalibrate(self) -> None: ...
+
+
+class Source(Protocol):
+    def run(self, emit: Emit, stop: threading.Event) -> None:
+        """Emit frames or sound as they happen, until there are no more or `stop` is set. Blocks."""
+
+
+class Sink(Protocol):
+    async def show(self, frame: Frame) -> None:
+        """Take one processed frame, which other sinks share and so must not be changed."""
+
+    def play(self, sound: Sound) -> None:
+        """Take sound, without blocking."""
+
+    async def close(self) -> None:
+        """Safe to call twice."""

@@ -1,0 +1,1 @@
+"""Where live frames and sound come from."""

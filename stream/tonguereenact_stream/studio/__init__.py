@@ -1,0 +1,1 @@
+"""The studio: a web page, and the WHIP and WHEP endpoints behind it."""

@@ -1,0 +1,137 @@
+"""Stand-ins for the reenactor and for devices."""
+
+import asyncio
+import io
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.stream.stamps import colour_of, read_stamp, stamp
+from tonguereenact.images import load_image
+
+GREEN, BLUE = (40, 160, 70), (40, 70, 200)
+PATIENCE = 40
+
+
+def picture_file(colour, kind="PNG", size=(64, 64)):
+    file = io.BytesIO()
+    Image.new("RGB", size, colour).save(file, kind)
+    return file.getvalue()
+
+
+async def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        await asyncio.sleep(0.01)
+    return result
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return result
+
+
+class FakeProcessor:
+    """Its avatar is the portrait's colour, stamped with the number of the frame that drove it."""
+
+    device = "cpu"
+
+    def __init__(self, size=(128, 128), seconds=0.0):
+        self.size = size
+        self.seconds = seconds
+        self.colour = GREEN
+        self.stage_ms = {"paint": 0.25}
+        self.hints = ()
+        self.tongue, self.mirror, self.face_found = True, False, True
+        self.background = "photo"
+        self.recalibrations = self.resets = self.failures_to_come = 0
+        self.last_size = self.last_number = None
+
+    def __call__(self, rgb, when=None):
+        time.sleep(self.seconds)
+        if self.failures_to_come:
+            self.failures_to_come -= 1
+            raise RuntimeError("a bad frame")
+        self.last_size, self.last_number = (rgb.shape[1], rgb.shape[0]), read_stamp(rgb)
+        return stamp(self.rest(), self.last_number)
+
+    def still(self, rgb):
+        return self(rgb)
+
+    def rest(self):
+        return stamp(np.full((self.size[1], self.size[0], 3), self.colour, np.uint8), 0)
+
+    def reset(self):
+        self.resets += 1
+
+    def recalibrate(self):
+        self.recalibrations += 1
+
+    def set_portrait(self, file):
+        self.colour = colour_of(load_image(file))
+
+    def set_background(self, background):
+        self.background = background if isinstance(background, str) else colour_of(load_image(background))
+
+    def close(self):
+        pass
+
+
+class Collector:
+    """A sink that keeps what it is given, with the time it came."""
+
+    def __init__(self):
+        self.frames, self.sounds, self.closed = [], [], False
+
+    async def show(self, frame):
+        self.frames.append((frame, time.perf_counter()))
+
+    def play(self, sound):
+        self.sounds.append((sound, time.perf_counter()))
+
+    async def close(self):
+        self.closed = True
+
+    @property
+    def numbers(self):
+        return [read_stamp(frame.rgb) for frame, _ in self.frames]
+
+
+@pytest.fixture
+def virtual_camera(monkeypatch):
+    """pyvirtualcam's only back end, for one test. Set `installed` to False for a computer with none."""
+    import pyvirtualcam
+
+    class Backend:
+        installed, opened, closed, count = True, False, False, 0
+        first = last = None
+
+        def __init__(self, *, width, height, **_):
+            if not Backend.installed:
+                raise RuntimeError("no device")
+            Backend.opened, Backend.shape = True, (height, width, 3)
+
+        def send(self, frame):
+            Backend.last = frame.reshape(Backend.shape).copy()
+            if Backend.first is None:
+                Backend.first = Backend.last
+            Backend.count += 1
+
+        def close(self):
+            Backend.closed = True
+
+        def device(self):
+            return "Test camera"
+
+        def native_fourcc(self):
+            return None
+
+    monkeypatch.setattr(pyvirtualcam.camera, "BACKENDS", {})
+    pyvirtualcam.register_backend("test", Backend)
+    return Backend

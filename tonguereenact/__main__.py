@@ -1,0 +1,5 @@
+import sys
+
+from tonguereenact.cli import main
+
+sys.exit(main())

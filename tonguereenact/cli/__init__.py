@@ -1,0 +1,52 @@
+"""The command line: one file a command, each with `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module, metadata, util
+from typing import NoReturn
+
+from tonguereenact.cli.console import PROGRAM, say, showing_warnings
+from tonguereenact.errors import InputError
+from tonguereenact_stream import StreamError
+
+COMMANDS = ("demo", "render", "live", "serve", "segment", "doctor", "bench", "evaluate", "train")
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see '{self.prog} --help'")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        args = _parse(list(sys.argv[1:] if argv is None else argv))
+        with showing_warnings(logging.getLogger("tonguereenact"), logging.getLogger("tonguereenact_stream")):
+            return args.run(args)
+    except (InputError, StreamError) as error:
+        say(str(error))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = _Parser(prog=PROGRAM, description="A portrait that follows your head, eyes, lips and tongue.")
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {metadata.version(PROGRAM)}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        if not util.find_spec(f"{__name__}.{name}"):
+            continue
+        module = import_module(f"{__name__}.{name}")
+        summary = (module.__doc__ or "").partition("\n")[0]
+        command = commands.add_parser(name, help=summary, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    if words and words[0] in commands.choices:
+        # Options may then stand between an optional portrait and the file after it.
+        return commands.choices[words[0]].parse_intermixed_args(words[1:])
+    return parser.parse_args(words or ["--help"])

@@ -1,0 +1,73 @@
+"""Run the speed test and print the frame rate, delay, stage times and memory.
+
+The frames are letterboxed to 720p, played forward and back at the target rate like a camera, reenacted
+and recorded. Only distinct frames that reach the recording count.
+"""
+
+import argparse
+import json
+import re
+from typing import Any
+
+from tonguereenact import assets
+from tonguereenact.cli import options
+from tonguereenact.cli.console import tell
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_portrait(parser)
+    add = parser.add_argument
+    add("--clip", type=options.user_path, metavar="FILE", help="the driver (default: the bundled sample)")
+    add("--frames", type=_frame_range, metavar="FIRST-LAST", help="the frames with the tongue out, from 0")
+    add("--fps", type=options.whole_number(1, 480), default=30, metavar="N", help="target rate (default: 30)")
+    add("--duration", type=options.seconds, default=60.0, metavar="S", help="seconds to run (default: 60)")
+    options.add_shared_options(parser)
+
+
+def _frame_range(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", text)
+    if not match or int(match[1]) >= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a range of frames such as 138-162")
+    return int(match[1]), int(match[2])
+
+
+def run(args: argparse.Namespace) -> int:
+    from tonguereenact_stream import machine
+    from tonguereenact_stream.files.reader import VideoReader
+    from tonguereenact_stream.speed_test import speed_test
+
+    clip = args.clip or assets.SAMPLE_DRIVER
+    frames = args.frames or (None if args.clip else json.loads(assets.SAMPLE_INFO.read_text())["tongue_out"])
+    options.check_outputs(args, [], [args.portrait, clip])
+    with VideoReader(clip) as reader:
+        first = next(iter(reader))
+    with options.open_reenactor(args, args.portrait) as reenactor:
+        reenactor(first.rgb, first.time)
+        first_frame_s = machine.process_age()
+        reenactor.reset()
+        report = speed_test(reenactor, clip, frames, args.fps, args.duration)
+        report |= {
+            "size": list(reenactor.size),
+            "target_fps": args.fps,
+            "first_frame_s": round(first_frame_s, 2),
+            "hardware": machine.hardware(),
+        }
+    options.write_report(args, report)
+    _print(report)
+    return 0
+
+
+def _print(report: dict[str, Any]) -> None:
+    delay, (width, height) = report["latency_ms"], report["size"]
+    rows = {
+        "Hardware": report["hardware"],
+        "Output": f"{width}x{height} on {report['device']}",
+        "Frame rate": f"{report['fps']:.1f} fps of {report['target_fps']} "
+        f"({report['frames']} frames, {report['dropped']} dropped)",
+        "Capture to sink": f"p50 {delay['p50']:.1f} ms, p95 {delay['p95']:.1f} ms",
+        "Resident memory": f"{report['resident_mb']} MB at most",
+        "First frame": f"{report['first_frame_s']:.1f} s after the process started",
+        **{f"  {stage}": f"{milliseconds:.1f} ms" for stage, milliseconds in report["stage_ms"].items()},
+    }
+    for name, value in rows.items():
+        tell(f"{name:<17}{value}")

@@ -1,0 +1,125 @@
+"""Check the cameras, virtual camera, models, GPU and engines, and say how to cure what is missing."""
+
+import argparse
+import os
+import platform
+import shutil
+from collections.abc import Callable
+from contextlib import closing
+
+from tonguereenact.cli.console import tell
+from tonguereenact.errors import InputError
+from tonguereenact_stream import StreamError
+
+_CUDA_CURES = {
+    "Linux": "install NVIDIA's driver, and a CUDA build of torch from pytorch.org",
+    "Windows": "install NVIDIA's driver, and a CUDA build of torch from pytorch.org (pip's default has none)",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It takes none."""
+
+
+def run(args: argparse.Namespace) -> int:
+    """The status is 1 only if no picture can be made: a missing device stops just the commands that use it."""
+    from tonguereenact_stream.machine import hardware
+
+    tell(f"{hardware()}, Python {platform.python_version()}")
+    devices = {"Cameras": _cameras, "Microphones": _microphones, "Virtual camera": _virtual_camera, "WebRTC": _network}
+    essentials = {"Cache": _cache, "Face models": _face_models, "Tongue models": _tongue_models, "Engines": _engines}
+    for name, check in devices.items():
+        _report(name, check)
+    working = [_report(name, check) for name, check in essentials.items()]
+    _report("GPU", _gpu)
+    return 0 if all(working) else 1
+
+
+def _report(name: str, check: Callable[[], str]) -> bool:
+    try:
+        finding, passed = check(), True
+    except (InputError, StreamError, ImportError) as error:
+        finding, passed = str(error), False
+    tell(f"{'ok' if passed else 'FIX':<5}{name:<16}{finding}")
+    return passed
+
+
+def _cameras() -> str:
+    from tonguereenact_stream.sources.camera import Camera
+    from tonguereenact_stream.sources.devices import choose_camera, list_cameras
+
+    default = choose_camera(None, allow_virtual=False)
+    notes = {camera: " [virtual]" if camera.is_virtual else "" for camera in list_cameras()} | {default: " [default]"}
+    listing = ", ".join(f"{camera}{note}" for camera, note in notes.items())
+    try:
+        with closing(Camera(default)):
+            return listing
+    except StreamError as error:
+        raise StreamError(f"{listing}: {error}") from error
+
+
+def _microphones() -> str:
+    from tonguereenact_stream.sources.microphone import list_microphones
+
+    return ", ".join(list_microphones()) or "none listed; only 'live --microphone' needs one"
+
+
+def _virtual_camera() -> str:
+    from tonguereenact_stream.sinks.virtual_camera import CALL_SIZE, open_device
+
+    with open_device(CALL_SIZE) as camera:
+        return f"{camera.device} ({camera.backend})"
+
+
+def _network() -> str:
+    from aioice.ice import get_host_addresses
+
+    from tonguereenact_stream.peers.peer import NO_ADDRESS
+
+    if addresses := get_host_addresses(use_ipv4=True, use_ipv6=True):
+        return f"peers connect to {', '.join(addresses)}"
+    raise StreamError(NO_ADDRESS)
+
+
+def _cache() -> str:
+    from tonguereenact.paths import cache_dir
+
+    folder = cache_dir()
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write to {folder}; set TONGUEREENACT_CACHE to a folder you can write to")
+    return f"{folder}, {shutil.disk_usage(folder).free / 1e9:.1f} GB free"
+
+
+def _face_models() -> str:
+    from tonguereenact.tracking.models import models_ready
+
+    return "ready" if models_ready() else "fetched on first use: run 'tonguereenact demo' once while online"
+
+
+def _tongue_models() -> str:
+    from tonguereenact.tongue import weights
+
+    return ", ".join(weights.checked(weights.SHIPPED / name).stem for name in (weights.SEGMENTER, weights.SYNTHESIS))
+
+
+def _engines() -> str:
+    from tonguereenact.paths import cache_dir
+
+    try:
+        import onnxruntime
+    except ImportError as error:
+        cure = "install Microsoft's Visual C++ Redistributable, then " if platform.system() == "Windows" else ""
+        raise InputError(f"ONNX Runtime does not load; {cure}run: pip install --force-reinstall onnxruntime") from error
+    converted = len(list(cache_dir().glob("onnx/*.onnx")))
+    state = f"{converted} stages converted" if converted else "stages are converted on first use"
+    return f"ONNX Runtime {onnxruntime.__version__} on the CPU; {state}"
+
+
+def _gpu() -> str:
+    import torch
+
+    if torch.cuda.is_available():
+        return f"{torch.cuda.get_device_name()}, for --device cuda"
+    if shutil.which("nvidia-smi") and platform.system() in _CUDA_CURES:
+        raise InputError(f"torch {torch.__version__} finds no NVIDIA GPU; to use one, {_CUDA_CURES[platform.system()]}")
+    return "no NVIDIA GPU; the CPU does the work"

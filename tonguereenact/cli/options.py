@@ -1,0 +1,116 @@
+"""The options that commands share, and what is built from them."""
+
+import argparse
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import tonguereenact
+from tonguereenact_stream.files.output import check_output, write_text
+
+if TYPE_CHECKING:
+    from tonguereenact import Reenactor
+
+DEFAULT_SIZE = (512, 512)
+MIN_SIDE, MAX_SIDE = 64, 2160
+MAX_STEPS = 20
+REPORT_VERSION = 1
+
+
+def add_portrait(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "portrait", nargs="?", type=user_path, metavar="PORTRAIT", help="a photo (default: the bundled sample)"
+    )
+
+
+def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("shared options")
+    add = group.add_argument
+    add("--size", type=picture_size, metavar="N|WxH", help="the output's size in pixels (default: 512)")
+    add("--device", choices=["auto", "cpu", "cuda"], default="auto", help="where to run (default: auto)")
+    add("--steps", type=whole_number(0, MAX_STEPS), metavar="N", help="diffusion steps; 0 is a plain paste")
+    add("--no-tongue", dest="tongue", action="store_false", help="use no pixel of the driver's mouth")
+    add("--no-label", dest="label", action="store_false", help="leave out the small 'synthetic' label")
+    add("--background", default="photo", metavar="KIND", help="photo (default), blur, a colour or a picture")
+    add("--mirror", action="store_true", help="move like a reflection of the driver")
+    add("--report", type=user_path, metavar="FILE.json", help="write frame counts and timings there")
+
+
+def add_peer_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("WebRTC options").add_argument
+    add(
+        "--ice-server",
+        action="append",
+        default=[],
+        metavar="URL",
+        help="stun:HOST[:PORT] or turn[s]:USER:PASSWORD@HOST[:PORT]; may be repeated (default: none)",
+    )
+    add(
+        "--bitrate",
+        type=whole_number(100, 20_000),
+        metavar="KBIT",
+        help="the most video to send each peer, in kbit/s (default: 2000 at 512x512, 3750 at 1280x720)",
+    )
+
+
+def open_reenactor(args: argparse.Namespace, portrait: Path | None) -> AbstractContextManager["Reenactor"]:
+    reenactor = tonguereenact.Reenactor.from_portrait(
+        portrait,
+        size=args.size or DEFAULT_SIZE,
+        device=args.device,
+        steps=args.steps,
+        tongue=args.tongue,
+        label=args.label,
+        background=args.background,
+    )
+    reenactor.mirror = args.mirror
+    return closing(reenactor)
+
+
+def check_outputs(
+    args: argparse.Namespace, outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()
+) -> None:
+    """Before any work: each output, and the report, can be written and is no other file of the run."""
+    taken = [path for path in (*inputs, Path(args.background)) if path]
+    for path in filter(None, (*outputs, args.report)):
+        check_output(path, taken)
+        taken.append(path)
+
+
+def write_report(args: argparse.Namespace, report: Mapping[str, Any]) -> None:
+    if args.report:
+        write_text(args.report, json.dumps({"version": REPORT_VERSION, **report}, indent=2) + "\n")
+
+
+def user_path(text: str) -> Path:
+    """Windows shells leave ~ to the program."""
+    return Path(text).expanduser() if text.startswith(("~/", "~\\")) else Path(text)
+
+
+def picture_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,9})(?:[xX\u00d7]([0-9]{1,9}))?", text.strip())
+    size = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
+    if not MIN_SIDE <= min(size) <= max(size) <= MAX_SIDE:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a size such as 512 or 1280x720, with sides from {MIN_SIDE} to {MAX_SIDE}"
+        )
+    return size
+
+
+def whole_number(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (re.fullmatch(r"[0-9]{1,9}", text) and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {low} to {high}")
+        return int(text)
+
+    return parse
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+    return float(text)
