@@ -66,7 +66,7 @@ PITCH = curve({40: 2, 70: -2, 86: 3, 104: -2, 122: 0, 140: -3, 200: -2, 220: 1})
 ROLL = curve({28: -2, 54: 3, 90: -2, 124: 0, 158: -4, 186: 4, 214: 0})
 GAZE = curve({14: -0.012, 28: -0.004, 36: 0.012, 54: 0.004, 62: 0})  # face widths
 JAW = curve({**SYLLABLES, 118: 0, 121: 0, 132: 0.15, 170: 0.13, 204: 0.15, 210: 0.12, 218: 0})
-SMILE = curve({56: 0.2, 80: 0.5, 90: -0.3, 104: 0.6, 122: 0.1, 210: 0.1, 224: 1})
+SMILE = curve({56: 0.2, 80: 0.5, 90: -0.3, 104: 0.6, 120: 0, 134: -0.8, 206: -0.8, 224: 1})
 BROWS = curve({72: 0, 82: 0.7, 94: 0, 122: 0, 136: 1, 200: 0.8, 216: 0})
 REACH = curve({124: 0, 136: 0.9, 144: 1, 170: 0.85, 196: 1, 204: 0.85, 214: 0})
 SWING = curve({138: 0, 150: 0.5, 166: -0.5, 181: 0.45, 195: -0.35, 206: 0})  # radians
@@ -102,7 +102,7 @@ def draw_mouth(picture: np.ndarray, landmarks: np.ndarray, frame: int) -> np.nda
     tongue = None
     if reach > 0.01:
         length = 0.08 + 0.46 * reach
-        root = (jaw.centre - 0.04 * SWING(frame), 0.02 + 0.1 * (1 - reach))
+        root = (jaw.centre - 0.04 * SWING(frame), 0.02 + 0.015 * (1 - reach))
         size = (length, 0.14 + 0.065 * reach)
         tongue = TongueShape(Reach.DOWN, root, SWING(frame), *size, tip=0.45 * length, heel=0.2 * length)
     teeth = Teeth(upper=0.06 - 0.03 * reach, lower=0.02 - 0.06 * reach, colour=(0.86, 0.83, 0.77))

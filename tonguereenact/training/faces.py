@@ -90,11 +90,12 @@ def find_faces(folder: Path) -> list[Face]:
 
     tracker = StillTracker()
     faces = []
-    for path in tqdm(sorted(folder.rglob("*.*")), desc="Finding faces", unit="file"):
+    paths = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
+    for path in tqdm(paths, desc="Finding faces", unit="file"):
         for rgb in _pictures(path):
             landmarks = tracker.landmarks(rgb)
             if landmarks is not None and _is_usable(face := cut_out(rgb, landmarks)):
-                face.shows_tongue = path.parent.name == TONGUE_FOLDER
+                face.shows_tongue = path.parent.name.lower() == TONGUE_FOLDER
                 faces.append(face)
     if not any(face.is_shut for face in faces):
         raise InputError(f"found no face with a shut mouth in {str(folder)!r}: add some photos of them")

@@ -10,9 +10,11 @@ from torch import Tensor
 from tonguereenact.tongue.layout import BACKGROUND, CLASSES, INSIDE, NET_SIDE, TONGUE
 from tonguereenact.training import camera
 from tonguereenact.training.faces import Face, FaceGroups, pick
-from tonguereenact.training.mouths.canvas import Canvas, Random, mottle, over, paint, tinted, unit
-from tonguereenact.training.mouths.jaw import Jaw, JawPose, pose_jaw
+from tonguereenact.training.mouths.canvas import Canvas, Random
+from tonguereenact.training.mouths.jaw import JawPose, pose_jaw
+from tonguereenact.training.mouths.make_up import make_up, soften_lower_lip
 from tonguereenact.training.mouths.scene import render
+from tonguereenact.training.mouths.tongue import Reach
 from tonguereenact.training.mouths.variety import random_scene
 from tonguereenact.training.photographed import tongue_textures
 
@@ -57,8 +59,10 @@ class SegmenterSamples:
             scene = replace(scene, jaw=replace(scene.jaw, gap=scene.jaw.gap - face.gap, upper_roll=0))
         light = camera.guess_light(random, face)
         layers = render(face, scene, canvas, light)
-        skin = _make_up(random, layers.jaw, canvas, light * scene.look.colour)
+        skin = make_up(random, layers.jaw, canvas, light * scene.look.colour)
         label = _label(layers.tongue, layers.alpha - layers.tongue)
+        if scene.tongue is not None and scene.tongue.reach is Reach.INSIDE and random.random() < 0.5:
+            return soften_lower_lip(random, layers.on(skin, light), layers.jaw, canvas), label
         return layers.on(skin, light), label
 
 
@@ -77,25 +81,7 @@ def _photographed(random: Random, face: Face, canvas: Canvas) -> Sample:
         red, green, _ = cv2.split(jaw.picture)
         label[..., EITHER] = jaw.opening * ((green < 0.72 * red) & (red > 0.15) & (jaw.under_upper > 0.04))
         label[..., INSIDE] -= label[..., EITHER]
-    return _make_up(random, jaw, canvas, camera.skin_colour(jaw.picture) * [1.05, 0.85, 1.05]), label
-
-
-def _make_up(random: Random, jaw: Jaw, canvas: Canvas, flesh: np.ndarray) -> np.ndarray:
-    """The face, perhaps with smoothed skin, lipstick, wet lips, or lips the colour of `flesh`."""
-    picture = jaw.picture
-    if random.random() < 0.35:  # generated faces are harsher than those a webcam sees
-        picture = over(picture, canvas.blur(picture, 0.05), (1 - jaw.opening) * random.uniform(0.2, 0.6))
-    if random.random() < 0.45 and jaw.lips.sum() > 1:
-        lips = np.maximum(jaw.lips, unit(canvas.blur(jaw.opening, 0.03) * 4) * (1 - jaw.opening))
-        own = (picture * jaw.lips[..., None]).sum((0, 1)) / jaw.lips.sum()
-        lipstick = flesh * np.exp(random.normal([0, -0.35, -0.25], [0.15, 0.25, 0.25]))
-        colour = lipstick if random.random() < 0.35 else flesh * random.uniform(0.75, 1.05)
-        picture = over(picture, tinted(picture, colour / (own + 0.02)), lips * random.uniform(0.4, 1))
-    if jaw.gap > 0.03 and random.random() < 0.4:  # the wet inner side of the lower lip
-        wet = unit(1 + jaw.over_lower / random.uniform(0.02, 0.07)) * jaw.lips
-        shine = 1 + 0.08 * mottle(random, len(picture), 20)
-        picture = over(picture, paint(shine, flesh * random.uniform(0.7, 1.1)), wet * 0.8)
-    return picture
+    return make_up(random, jaw, canvas, camera.skin_colour(jaw.picture) * [1.05, 0.85, 1.05]), label
 
 
 def _label(tongue: np.ndarray, inside: np.ndarray) -> np.ndarray:

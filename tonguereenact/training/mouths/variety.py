@@ -32,7 +32,7 @@ def random_scene(
     look = _look(random, photos)
     offset = (-look.light[0] * between(0, 0.07), between(0.005, 0.07))
     shadow = Shadow(between(0, 0.6), offset, between(0.012, 0.045), between(0.05, 0.9))
-    actions = {_hang: 0.2, _peek: 0.18, _sweep: 0.17, _lick: 0.04, _gape: 0.17, _speak: 0.12}
+    actions = {_hang: 0.2, _peek: 0.18, _sweep: 0.17, _lick: 0.04, _gape: 0.15, _vowel: 0.13, _speak: 0.09}
     if not open_only:
         actions[_purse] = 0.17
     weights = np.array(list(actions.values()))
@@ -130,6 +130,9 @@ def _peek(random: Random, scene: Scene, centre: float, half_width: float) -> Sce
     )
     tongue = replace(tongue, tip=showing * between(0.7, 1.2), heel=0.05, bend=random.normal(0, 0.06))
     look = replace(scene.look, root_depth=between(0.01, 0.05), groove=scene.look.groove * 0.5, photo=None)
+    if random.random() < 0.35:  # pressed between the lips, it creases and twists
+        look = replace(look, blotches=between(0.04, 0.09), underside=between(-0.8, 0.8))
+        tongue = replace(tongue, wobble=between(0.03, 0.08))
     return replace(
         scene, jaw=jaw, teeth=replace(scene.teeth, upper=-0.05, lower=-0.05), tongue=tongue, look=look
     )
@@ -181,6 +184,29 @@ def _gape(random: Random, scene: Scene, centre: float, half_width: float) -> Sce
         scene.teeth, upper=min(scene.teeth.upper, gap * 0.3), lower=min(between(-0.03, 0.13), gap * 0.3)
     )
     return replace(scene, jaw=replace(scene.jaw, gap=gap), teeth=teeth, tongue=tongue, look=look)
+
+
+def _vowel(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """A tongue just behind a full lower lip, with no teeth between them: easily taken for one that is out."""
+    between = random.uniform
+    gap, narrow = between(0.08, 0.32), between(0.65, 1.05)
+    top = gap * between(0.05, 0.6)
+    size = (gap * 1.4 - top, half_width * narrow * between(0.65, 1.05))
+    tongue = _shape(random, Reach.INSIDE, (centre, top), random.normal(0, 0.1), size)
+    jaw = replace(scene.jaw, gap=gap, width=scene.jaw.width * narrow, lower_roll=between(-0.6, 0))
+    dim = between(0.65, 1)
+    red, green, blue = scene.look.colour
+    look = replace(
+        scene.look,
+        colour=(red * dim, green * dim**1.3, blue * dim**1.3),
+        root_depth=gap * between(0.4, 1.1),
+        root_shadow=between(0.3, 0.9),
+        sheen=0,
+    )
+    teeth = replace(scene.teeth, upper=min(scene.teeth.upper, gap * 0.35), lower=between(-0.1, 0.015))
+    return replace(
+        scene, jaw=replace(jaw, upper_roll=between(-0.35, 0.2)), teeth=teeth, tongue=tongue, look=look
+    )
 
 
 def _speak(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:

@@ -1,0 +1,76 @@
+import json
+from typing import NamedTuple
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from tonguereenact.images import load_image
+from tonguereenact.runtime import CpuRuntime
+from tonguereenact.tongue.transfer import TongueTransfer
+from tonguereenact.tongue.weights import SHIPPED
+from tonguereenact.tracking.still import StillTracker
+
+SAMPLE = SHIPPED / "sample"
+
+
+class Shot(NamedTuple):
+    rgb: np.ndarray
+    landmarks: np.ndarray
+
+
+@pytest.fixture(scope="session")
+def shot():
+    tracker = StillTracker()
+    return lambda rgb: Shot(rgb, tracker.landmarks(rgb))
+
+
+@pytest.fixture(scope="session")
+def driver_frames():
+    with av.open(str(SAMPLE / "driver.mp4")) as video:
+        return [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
+
+
+@pytest.fixture(scope="session")
+def tongue_frames():
+    first, last = json.loads((SAMPLE / "sample.json").read_text())["tongue_out"]
+    return range(first, last + 1)
+
+
+@pytest.fixture(scope="session")
+def tongue_out(shot, driver_frames, tongue_frames):
+    return shot(driver_frames[tongue_frames[8]])
+
+
+@pytest.fixture(scope="session")
+def shut(shot, driver_frames):
+    return shot(driver_frames[0])
+
+
+@pytest.fixture(scope="session")
+def talking(shot, driver_frames):
+    return shot(driver_frames[81])
+
+
+@pytest.fixture(scope="session")
+def avatar(shot):
+    return shot(cv2.resize(load_image(SAMPLE / "portrait.jpg"), (512, 512), interpolation=cv2.INTER_AREA))
+
+
+@pytest.fixture(scope="session")
+def reenact():
+    """The last picture, after each driver's mouth has been carried in turn to the avatar."""
+
+    def run(avatar, *drivers, steps=2, strength=1, dt=1 / 30, runtime=None):
+        runtime = runtime or CpuRuntime()
+        transfer, array = TongueTransfer(runtime, steps), runtime.array
+        numbers = [array(np.array([value], np.float32)) for value in (strength, dt)]
+        for driver in drivers:
+            mouth = transfer.observe(array(driver.rgb), array(driver.landmarks))
+            picture = transfer.apply(
+                array(avatar.rgb.copy()), array(avatar.landmarks[:468, :2]), mouth, *numbers
+            )
+        return runtime.read(picture)
+
+    return run

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+import torch
+
+from tonguereenact.tongue.layout import INSIDE, TONGUE
+from tonguereenact.training.faces import FaceGroups, load_faces, save_faces
+from tonguereenact.training.mouths.canvas import Canvas
+from tonguereenact.training.mouths.jaw import JawPose, pose_jaw
+from tonguereenact.training.mouths.scene import render
+from tonguereenact.training.mouths.tongue import Reach
+from tonguereenact.training.mouths.variety import random_scene
+from tonguereenact.training.photographed import accept
+from tonguereenact.training.segmenter_samples import SegmenterSamples
+from tonguereenact.training.synthesis_samples import SynthesisSamples
+
+
+def test_faces_are_found_sorted_and_stored(faces, tmp_path):
+    save_faces(faces, tmp_path / "faces.npz")
+    loaded = load_faces(tmp_path / "faces.npz")
+    assert [(face.is_shut, face.shows_tongue) for face in loaded] == [(0, 0), (1, 0), (0, 1)]
+    assert np.array_equal(loaded[0].pixels, faces[0].pixels)
+
+
+@pytest.mark.parametrize("gap", [0.05, 0.2, 0.5])
+def test_the_jaw_opens_as_far_as_asked(faces, gap):
+    canvas = Canvas.window(96)
+    jaw = pose_jaw(FaceGroups(faces).shut[0], JawPose(gap=gap), canvas)
+    assert jaw.opening.sum(0).max() * canvas.pixel == pytest.approx(gap, abs=0.01)
+
+
+def test_only_a_tongue_that_reaches_out_crosses_the_lips(faces):
+    face, canvas, crossing = FaceGroups(faces).shut[0], Canvas.window(96), set()
+    for seed in range(120):
+        scene = random_scene(np.random.default_rng(seed), face)
+        layers = render(face, scene, canvas, np.ones(3))
+        assert np.isfinite(layers.mouth).all() and (layers.tongue <= layers.alpha).all()
+        if (layers.alpha - layers.jaw.opening).sum() > 0:
+            crossing.add(scene.tongue.reach)
+    assert crossing == {Reach.DOWN, Reach.SIDEWAYS, Reach.UP}
+
+
+def test_segmenter_labels_cover_each_pixel_once_and_repeat(faces):
+    pictures, labels = SegmenterSamples(faces).batch(np.random.default_rng(0), 100)
+    assert 0 <= pictures.min() <= pictures.max() <= 1
+    assert labels.min() > -1e-4 and (labels.sum(1) - 1).abs().max() < 1e-4
+    for label in (TONGUE, INSIDE):
+        assert 0.3 < (labels[:, label].sum((1, 2)) > 20).float().mean() < 0.9
+    assert torch.equal(SegmenterSamples(faces).batch(np.random.default_rng(0), 3)[0], pictures[:3])
+
+
+def test_the_target_tongue_is_pink_whatever_was_filmed(faces):
+    batch = SynthesisSamples(faces).batch(np.random.default_rng(0), 40)
+    area = batch.draft.tongue.sum((2, 3))
+    red, green, _ = ((batch.mouth * batch.draft.tongue).sum((2, 3)) / area)[area[:, 0] > 200].T
+    assert len(red) > 5 and red.min() > 0.45 and (green / red).max() < 0.65
+
+
+def test_sams_mask_is_kept_only_if_it_is_like_the_guess():
+    guess, near, far = np.zeros((3, 40, 40), bool)
+    guess[10:20, 10:20], near[10:21, 10:20], far[15:35, 15:35] = True, True, True
+    assert np.array_equal(accept(np.stack([far, near]), guess), near)
+    assert not accept(far[None], guess).any()

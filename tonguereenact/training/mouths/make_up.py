@@ -1,0 +1,54 @@
+"""Lipstick and beauty filters: what makes a lip look like a tongue."""
+
+import numpy as np
+
+from tonguereenact.training.mouths.canvas import Canvas, Random, mottle, over, paint, rgb, tinted, unit
+from tonguereenact.training.mouths.jaw import Jaw
+
+
+def make_up(random: Random, jaw: Jaw, canvas: Canvas, flesh: np.ndarray) -> np.ndarray:
+    """The face, perhaps with smoothed skin, lipstick, wet lips, or lips the colour of `flesh`."""
+    picture = jaw.picture
+    filtered = random.random() < 0.25
+    if filtered:
+        picture = _beauty_filter(random, jaw, canvas, flesh)
+    elif random.random() < 0.3:  # generated faces are harsher than those a webcam sees
+        picture = over(picture, canvas.blur(picture, 0.05), (1 - jaw.opening) * random.uniform(0.2, 0.6))
+    if (filtered or random.random() < 0.4) and jaw.lips.sum() > 1:
+        picture = _lipstick(random, picture, jaw, canvas, flesh)
+    if jaw.gap > 0.03 and random.random() < 0.4:  # the wet inner side of the lower lip
+        wet = unit(1 + jaw.over_lower / random.uniform(0.02, 0.07)) * jaw.lips
+        shine = 1 + 0.08 * mottle(random, len(picture), 20)
+        picture = over(picture, paint(shine, flesh * random.uniform(0.7, 1.1)), wet * 0.8)
+    return picture
+
+
+def soften_lower_lip(random: Random, picture: np.ndarray, jaw: Jaw, canvas: Canvas) -> np.ndarray:
+    """A real lip rolls into the mouth, so no sharp line parts it from a tongue behind it."""
+    edge = np.exp(-np.square(jaw.over_lower / 0.035)) * unit(1 - jaw.across * jaw.across)
+    return over(picture, canvas.blur(picture, random.uniform(0.01, 0.03)), edge)
+
+
+def _beauty_filter(random: Random, jaw: Jaw, canvas: Canvas, flesh: np.ndarray) -> np.ndarray:
+    """Flat, even skin, paler than the tongue."""
+    picture = jaw.picture
+    pale = float(flesh[0]) * random.uniform(0.9, 1.25) * np.array([1, 0.82, 0.74]) ** random.uniform(0.7, 1.5)
+    even = tinted(picture / (canvas.blur(picture, 0.09) + 0.03), pale)
+    even = over(even, canvas.blur(even, 0.014), np.full_like(jaw.opening, 0.7))
+    flat = paint(np.ones_like(jaw.opening), pale)
+    near_seam = unit(np.abs(jaw.under_upper) / 0.03 + unit(np.abs(jaw.across) - 1) * 10)
+    return over(picture, over(even, flat, near_seam * random.uniform(0.2, 0.65)), 1 - jaw.opening)
+
+
+def _lipstick(random: Random, picture: np.ndarray, jaw: Jaw, canvas: Canvas, flesh: np.ndarray) -> np.ndarray:
+    lips = np.maximum(jaw.lips, unit(canvas.blur(jaw.opening, 0.03) * 4) * (1 - jaw.opening))
+    own = (picture * rgb(jaw.lips)).sum((0, 1)) / jaw.lips.sum()
+    bold = flesh * np.exp(random.normal([0.05, -0.25, -0.2], [0.15, 0.22, 0.22]))
+    colour = bold if random.random() < 0.4 else flesh * random.uniform(0.8, 1.2)
+    if random.random() < 0.35:  # deep in the middle, fading outward
+        lips = (
+            unit(canvas.blur(lips, 0.025) * 1.3)
+            * (1 - 0.6 * unit(jaw.across * jaw.across))
+            * (1 - jaw.opening)
+        )
+    return over(picture, tinted(picture, colour / (own + 0.02)), lips * random.uniform(0.55, 1))
