@@ -48,7 +48,9 @@ class Pipeline:
         """Feed a sink until it fails or is removed. The meter counts at the first one."""
         self._outlets[sink] = Outlet(sink, None if self._outlets else self.meter, on_failure)
         if self._shown is not None:
-            self._outlets[sink].put(Frame(self._shown, time.perf_counter() - self.meter.recent_delay()), counted=False)
+            self._outlets[sink].put(
+                Frame(self._shown, time.perf_counter() - self.meter.recent_delay()), counted=False
+            )
 
     async def remove(self, sink: Sink) -> None:
         """Stop feeding a sink, and close it."""

@@ -49,21 +49,23 @@ async def cancel(*tasks: asyncio.Task[Any]) -> None:
 
 @contextmanager
 def stop_on_signals() -> Iterator[asyncio.Event]:
-    """An event set by Ctrl-C, a closed terminal or a request to end, so that outputs are finished properly."""
+    """An event set by Ctrl-C, a closed terminal or a request to end, so that outputs get finished."""
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     with _handling(_ENDING_SIGNALS, lambda *_: loop.call_soon_threadsafe(stop.set)):
         yield stop
 
 
 def interruptible() -> AbstractContextManager[None]:
-    """Lets Ctrl-C through to blocking code in a coroutine, where asyncio would hold it until the next await."""
+    """Lets Ctrl-C through to blocking code in a coroutine, where asyncio would hold it until an await."""
     return _handling([signal.SIGINT], signal.default_int_handler)
 
 
 @contextmanager
 def _handling(signals: list[signal.Signals], handler: Callable[..., object]) -> Iterator[None]:
     # A signal that the parent had us ignore, as nohup does, stays ignored.
-    wanted = [number for number in signals if number != _HANG_UP or signal.getsignal(number) != signal.SIG_IGN]
+    wanted = [
+        number for number in signals if number != _HANG_UP or signal.getsignal(number) != signal.SIG_IGN
+    ]
     before = {number: signal.signal(number, handler) for number in wanted}
     try:
         yield

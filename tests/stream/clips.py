@@ -23,7 +23,7 @@ def make_clip(
     prepare=lambda stream: None,
     convert=None,
 ):
-    """`pictures` is a list, or a count of stamped ones. `beeps` lists when a tone starts; None is no audio."""
+    """`pictures` is a list, or a count of stamped ones. `beeps` says when tones start; None is no audio."""
     if isinstance(pictures, int):
         pictures = [camera_picture(number) for number in range(pictures)]
     time_base = 1 / Fraction(rate) if times is None else Fraction(1, 90_000)

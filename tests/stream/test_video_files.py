@@ -41,7 +41,9 @@ def test_a_phones_rotation_tag_is_applied(tmp_path, quarters, mirrored):
     upright = camera_picture(0b1011, (96, 160))
     stored = np.ascontiguousarray(np.rot90(upright[:, ::-1] if mirrored else upright, -quarters))
     clip = make_clip(
-        tmp_path / "phone.mov", [stored] * 2, prepare=lambda s: s.set_display_rotation(90 * quarters, hflip=mirrored)
+        tmp_path / "phone.mov",
+        [stored] * 2,
+        prepare=lambda s: s.set_display_rotation(90 * quarters, hflip=mirrored),
     )
     frame = next(read_frames(clip))
     assert frame.size == (96, 160)
@@ -68,7 +70,9 @@ def test_every_timestamp_is_kept_and_audio_is_within_a_frame_after_a_minute(tmp_
     frames = decode(output)
     assert [read_stamp(rgb) for _, rgb in frames] == list(range(len(pictures)))
     start = frames[0][0]
-    assert [time - start for time, _ in frames] == pytest.approx([time for time, _ in decode(source)], abs=0.001)
+    assert [time - start for time, _ in frames] == pytest.approx(
+        [time for time, _ in decode(source)], abs=0.001
+    )
     assert [time - start for time in beep_times(output)] == pytest.approx([1, 60.5], abs=1 / 60)
 
 
@@ -107,7 +111,9 @@ def test_pixels_that_are_not_square_are_stretched(tmp_path):
 
 def test_ten_bit_hevc(tmp_path):
     options = {"preset": "ultrafast", "x265-params": "log-level=none"}
-    clip = make_clip(tmp_path / "in.MOV", plain(SKIN), codec="libx265", pix_fmt="yuv420p10le", options=options)
+    clip = make_clip(
+        tmp_path / "in.MOV", plain(SKIN), codec="libx265", pix_fmt="yuv420p10le", options=options
+    )
     assert [is_colour(frame.rgb, SKIN, 4) for frame in read_frames(clip)] == [True] * 3
 
 
@@ -119,7 +125,12 @@ def test_a_phones_hdr_is_brought_to_ordinary_colours(tmp_path):
     options = {"preset": "ultrafast", "x265-params": "log-level=none"}
     signal = (165, 140, 120)  # light skin in hybrid log-gamma, which looks grey if it is taken as it is
     clip = make_clip(
-        tmp_path / "in.mov", plain(signal), codec="libx265", pix_fmt="yuv420p10le", options=options, prepare=hlg
+        tmp_path / "in.mov",
+        plain(signal),
+        codec="libx265",
+        pix_fmt="yuv420p10le",
+        options=options,
+        prepare=hlg,
     )
     red, green, blue = next(read_frames(clip)).rgb[32, 32].astype(int)
     assert 140 < red < 250
@@ -204,7 +215,12 @@ def test_any_name_can_be_read_and_written(tmp_path, name):
 
 @pytest.mark.parametrize(
     ("content", "words"),
-    [(None, "does not exist"), (b"", "not a video"), (b"words", "not a video"), (b"#EXTM3U\nother.ts\n", "not a video")],
+    [
+        (None, "does not exist"),
+        (b"", "not a video"),
+        (b"words", "not a video"),
+        (b"#EXTM3U\nother.ts\n", "not a video"),
+    ],
 )
 def test_what_is_no_video_is_named(tmp_path, content, words):
     if content is not None:
@@ -225,7 +241,9 @@ def test_too_many_bytes_are_refused_before_opening(tmp_path, monkeypatch):
         VideoReader(make_clip(tmp_path / "in.mp4"))
 
 
-@pytest.mark.parametrize(("suffix", "codec"), [(".mp4", "h264"), (".MOV", "h264"), (".mkv", "h264"), (".webm", "vp9")])
+@pytest.mark.parametrize(
+    ("suffix", "codec"), [(".mp4", "h264"), (".MOV", "h264"), (".mkv", "h264"), (".webm", "vp9")]
+)
 @pytest.mark.parametrize("live", [False, True])
 def test_output_is_what_browsers_play_with_true_colours_and_a_synthetic_tag(tmp_path, suffix, codec, live):
     with VideoWriter(tmp_path / f"out{suffix}", (64, 64), live=live) as writer:
@@ -236,8 +254,13 @@ def test_output_is_what_browsers_play_with_true_colours_and_a_synthetic_tag(tmp_
         assert (context.codec.canonical_name, context.pix_fmt, context.colorspace) == (codec, "yuv420p", 1)
         assert any("Synthetic" in value for value in output.metadata.values())
         frame = next(output.decode(video=0))
-    # BT.709 in limited range, worked out by hand.
-    assert [bytes(plane)[0] for plane in frame.planes] == pytest.approx([148, 74, 59], abs=2)
+    luma = 0.2126 * 30 + 0.7152 * 200 + 0.0722 * 60  # BT.709, then its limited range
+    expected = [
+        16 + luma * 219 / 255,
+        128 + (60 - luma) / 1.8556 * 224 / 255,
+        128 + (30 - luma) / 1.5748 * 224 / 255,
+    ]
+    assert [bytes(plane)[0] for plane in frame.planes] == pytest.approx(expected, abs=2)
 
 
 def test_a_failed_run_leaves_the_old_file_and_nothing_else(tmp_path):

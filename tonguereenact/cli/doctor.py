@@ -22,12 +22,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """The status is 1 only if no picture can be made: a missing device stops just the commands that use it."""
+    """The status is 1 only if no picture can be made: a missing device stops just the commands using it."""
     from tonguereenact_stream.machine import hardware
 
     tell(f"{hardware()}, Python {platform.python_version()}")
-    devices = {"Cameras": _cameras, "Microphones": _microphones, "Virtual camera": _virtual_camera, "WebRTC": _network}
-    essentials = {"Cache": _cache, "Face models": _face_models, "Tongue models": _tongue_models, "Engines": _engines}
+    devices = {
+        "Cameras": _cameras,
+        "Microphones": _microphones,
+        "Virtual camera": _virtual_camera,
+        "WebRTC": _network,
+    }
+    essentials = {
+        "Cache": _cache,
+        "Face models": _face_models,
+        "Tongue models": _tongue_models,
+        "Engines": _engines,
+    }
     for name, check in devices.items():
         _report(name, check)
     working = [_report(name, check) for name, check in essentials.items()]
@@ -49,7 +59,9 @@ def _cameras() -> str:
     from tonguereenact_stream.sources.devices import choose_camera, list_cameras
 
     default = choose_camera(None, allow_virtual=False)
-    notes = {camera: " [virtual]" if camera.is_virtual else "" for camera in list_cameras()} | {default: " [default]"}
+    notes = {camera: " [virtual]" if camera.is_virtual else "" for camera in list_cameras()} | {
+        default: " [default]"
+    }
     listing = ", ".join(f"{camera}{note}" for camera, note in notes.items())
     try:
         with closing(Camera(default)):
@@ -99,7 +111,9 @@ def _face_models() -> str:
 def _tongue_models() -> str:
     from tonguereenact.tongue import weights
 
-    return ", ".join(weights.checked(weights.SHIPPED / name).stem for name in (weights.SEGMENTER, weights.SYNTHESIS))
+    return ", ".join(
+        weights.checked(weights.SHIPPED / name).stem for name in (weights.SEGMENTER, weights.SYNTHESIS)
+    )
 
 
 def _engines() -> str:
@@ -108,8 +122,12 @@ def _engines() -> str:
     try:
         import onnxruntime
     except ImportError as error:
-        cure = "install Microsoft's Visual C++ Redistributable, then " if platform.system() == "Windows" else ""
-        raise InputError(f"ONNX Runtime does not load; {cure}run: pip install --force-reinstall onnxruntime") from error
+        cure = (
+            "install Microsoft's Visual C++ Redistributable, then " if platform.system() == "Windows" else ""
+        )
+        raise InputError(
+            f"ONNX Runtime does not load; {cure}run: pip install --force-reinstall onnxruntime"
+        ) from error
     converted = len(list(cache_dir().glob("onnx/*.onnx")))
     state = f"{converted} stages converted" if converted else "stages are converted on first use"
     return f"ONNX Runtime {onnxruntime.__version__} on the CPU; {state}"
@@ -121,5 +139,7 @@ def _gpu() -> str:
     if torch.cuda.is_available():
         return f"{torch.cuda.get_device_name()}, for --device cuda"
     if shutil.which("nvidia-smi") and platform.system() in _CUDA_CURES:
-        raise InputError(f"torch {torch.__version__} finds no NVIDIA GPU; to use one, {_CUDA_CURES[platform.system()]}")
+        raise InputError(
+            f"torch {torch.__version__} finds no NVIDIA GPU; to use one, {_CUDA_CURES[platform.system()]}"
+        )
     return "no NVIDIA GPU; the CPU does the work"

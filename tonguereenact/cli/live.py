@@ -25,11 +25,17 @@ PUBLISH_TOKEN_VARIABLE = "TONGUEREENACT_PUBLISH_TOKEN"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_portrait(parser)
     add = parser.add_argument
-    add("--camera", metavar="NAME|INDEX|FILE", help="a camera, or a video paced like one (default: the first)")
+    add(
+        "--camera", metavar="NAME|INDEX|FILE", help="a camera, or a video paced like one (default: the first)"
+    )
     add("--microphone", metavar="NAME", help="sound for the recording and the media server; try 'default'")
     add("--virtual-camera", action="store_true", help="appear as a camera in call apps")
     add("--record", type=options.user_path, metavar="FILE", help="write an .mp4, .mov, .mkv or .webm")
-    add("--publish", metavar="URL", help=f"send to a WHIP address; a bearer token goes in {PUBLISH_TOKEN_VARIABLE}")
+    add(
+        "--publish",
+        metavar="URL",
+        help=f"send to a WHIP address; a bearer token goes in {PUBLISH_TOKEN_VARIABLE}",
+    )
     add("--duration", type=options.seconds, metavar="S", help="stop after S seconds; a file loops until then")
     options.add_shared_options(parser)
     options.add_peer_options(parser)

@@ -23,7 +23,11 @@ REPORT_VERSION = 1
 
 def add_portrait(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "portrait", nargs="?", type=user_path, metavar="PORTRAIT", help="a photo (default: the bundled sample)"
+        "portrait",
+        nargs="?",
+        type=user_path,
+        metavar="PORTRAIT",
+        help="a photo (default: the bundled sample)",
     )
 
 

@@ -15,7 +15,9 @@ STILL_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_portrait(parser)
-    parser.add_argument("driving", type=options.user_path, metavar="DRIVING", help="a video or a photo of a face")
+    parser.add_argument(
+        "driving", type=options.user_path, metavar="DRIVING", help="a video or a photo of a face"
+    )
     parser.add_argument(
         "-o",
         "--output",

@@ -27,11 +27,29 @@ TOKEN_VARIABLE = "TONGUEREENACT_TOKEN"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_portrait(parser)
     add = parser.add_argument
-    add("--host", default="127.0.0.1", metavar="H", help="any but the default, 127.0.0.1, brings a token and TLS")
-    add("--port", type=options.whole_number(0, 65535), default=8080, metavar="P", help="default: 8080; 0 is any")
-    add("--cert", type=options.user_path, metavar="FILE", help="your own TLS certificate, not a self-signed one")
+    add(
+        "--host",
+        default="127.0.0.1",
+        metavar="H",
+        help="any but the default, 127.0.0.1, brings a token and TLS",
+    )
+    add(
+        "--port",
+        type=options.whole_number(0, 65535),
+        default=8080,
+        metavar="P",
+        help="default: 8080; 0 is any",
+    )
+    add(
+        "--cert",
+        type=options.user_path,
+        metavar="FILE",
+        help="your own TLS certificate, not a self-signed one",
+    )
     add("--key", type=options.user_path, metavar="FILE", help="its private key, if that is in another file")
-    add("--no-tls", dest="tls", action="store_false", help="plain HTTP on any address, for use behind a proxy")
+    add(
+        "--no-tls", dest="tls", action="store_false", help="plain HTTP on any address, for use behind a proxy"
+    )
     add(
         "--recordings",
         type=options.user_path,
@@ -66,7 +84,9 @@ def run(args: argparse.Namespace) -> int:
             path = args.portrait or assets.SAMPLE_PORTRAIT
             portrait = Portrait(path.name if args.portrait else "Sample (synthetic)", path.read_bytes())
             background = "picture" if os.path.isfile(args.background) else args.background  # noqa: PTH113
-            setup = Setup(portrait, args.recordings.absolute(), InputError, background, ice_servers, args.bitrate)
+            setup = Setup(
+                portrait, args.recordings.absolute(), InputError, background, ice_servers, args.bitrate
+            )
             studio = Studio(reenactor, setup)
             asyncio.run(_serve(studio, access, listener, tls, url))
             options.write_report(args, studio.pipeline.report())
@@ -85,10 +105,12 @@ def _tls(args: argparse.Namespace, address: str, host: str) -> "ssl.SSLContext |
     if is_loopback(address):
         return None
     if not args.tls:
-        logger.warning("without TLS the token travels in the clear, and other computers' browsers give no camera")
+        logger.warning("without TLS the token travels in the clear, and browsers elsewhere give no camera")
         return None
     certificate = tls.own_certificate(cache_dir(), host)
-    tell(f"The certificate is self-signed, so browsers warn once. Its SHA-256 is {tls.fingerprint(certificate)}")
+    tell(
+        f"The certificate is self-signed, so browsers warn once. Its SHA-256 is {tls.fingerprint(certificate)}"
+    )
     return tls.server_context(certificate)
 
 

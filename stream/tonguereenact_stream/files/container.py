@@ -26,7 +26,7 @@ def open_container(path: Path) -> InputContainer:
         raise StreamError(f"{path} {problem}; give the path of a video")
     if (size := path.stat().st_size) > MAX_FILE_BYTES:
         raise StreamError(
-            f"{path} is {size / 1e9:.0f} GB, over the limit of {MAX_FILE_BYTES / 1e9:.0f} GB; cut it into parts"
+            f"{path} is {size / 1e9:.0f} GB, over the limit of {MAX_FILE_BYTES / 1e9:.0f} GB; split it"
         )
     try:
         # Absolute, so that a name such as "take:2.mp4" is not read as a protocol.

@@ -9,7 +9,7 @@ from tonguereenact_stream.errors import StreamError, reason
 
 
 def check_output(path: Path, others: Iterable[Path] = ()) -> None:
-    """Refuse, before any work is done, an output that cannot be written or is one of the run's other files."""
+    """Refuse, before any work, an output that cannot be written or is one of the run's other files."""
     if any(_same_file(path, other) for other in others):
         raise StreamError(f"{path} is also an input or another output of this run; choose a different name")
     if path.exists() and not path.is_file():

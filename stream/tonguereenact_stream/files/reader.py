@@ -82,7 +82,7 @@ class VideoReader:
         self._check_size(codec.width, codec.height)
         if not codec.width:
             raise StreamError(
-                f"the picture in {self.path} is damaged or over the limit of 7680x4320; export it again, smaller"
+                f"the picture in {self.path} is damaged or over the limit of 7680x4320; export it smaller"
             )
         codec.options = {"max_pixels": str(2 * MAX_FRAME_PIXELS)}  # the size may change in mid-stream
         return streams[0]

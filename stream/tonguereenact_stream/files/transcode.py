@@ -21,7 +21,9 @@ def transcode(reader: VideoReader, output: Path, size: Size, change: Callable[[F
     with (
         VideoWriter(output, size, reader.rate, time_base=reader.time_base) as writer,
         Soundtrack(reader.path) as soundtrack,
-        tqdm(total=total, unit="frame", delay=2, leave=False, mininterval=0.2 if sys.stderr.isatty() else 5) as bar,
+        tqdm(
+            total=total, unit="frame", delay=2, leave=False, mininterval=0.2 if sys.stderr.isatty() else 5
+        ) as bar,
     ):
         carry_audio_until = _audio_carrier(soundtrack, writer)
         for frame in reader:

@@ -69,7 +69,9 @@ class VideoWriter:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if kind is KeyboardInterrupt and self.frames:
-            logger.warning("stopped early; the first %d frames are in %s", self.frames, self.keep_unfinished())
+            logger.warning(
+                "stopped early; the first %d frames are in %s", self.frames, self.keep_unfinished()
+            )
             return
         try:
             if kind is None:

@@ -32,7 +32,7 @@ def offered_kinds(sdp: str, direction: str) -> set[str]:
 
 
 def without_hidden_candidates(sdp: str) -> str:
-    """Browsers hide their addresses behind .local names, which take a multicast and up to a second to look up.
+    """Browsers hide their addresses behind .local names, which take a multicast and a second to look up.
 
     Their own checks tell us the address, as long as the list of candidates is left open.
     """

@@ -47,7 +47,9 @@ async def _watch(track: MediaStreamTrack, newest: Latest[tuple[av.VideoFrame, fl
     with contextlib.suppress(MediaStreamError):
         while isinstance(frame := await track.recv(), av.VideoFrame):
             if frame.width * frame.height > MAX_DRIVER_PIXELS:
-                logger.warning("a driver sent %dx%d and was dropped; send 3840x2160 at most", frame.width, frame.height)
+                logger.warning(
+                    "a driver sent %dx%d and was dropped; send 3840x2160 at most", frame.width, frame.height
+                )
                 return
             newest.put((frame, clock.local(frame.time, time.perf_counter())))
 

@@ -32,9 +32,13 @@ class Peer:
 
     async def accept(self, sdp: str, kind: str) -> None:
         try:
-            await self.connection.setRemoteDescription(RTCSessionDescription(without_hidden_candidates(sdp), kind))
+            await self.connection.setRemoteDescription(
+                RTCSessionDescription(without_hidden_candidates(sdp), kind)
+            )
         except Exception as error:  # aiortc has no one type for a description that it cannot use
-            raise BadDescription(f"the {kind} cannot be used ({error}); send H.264 or VP8, and Opus") from error
+            raise BadDescription(
+                f"the {kind} cannot be used ({error}); send H.264 or VP8, and Opus"
+            ) from error
 
     async def describe(self, description: RTCSessionDescription) -> str:
         """Our side of the session, with all its candidates."""

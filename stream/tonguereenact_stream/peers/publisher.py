@@ -25,12 +25,20 @@ REQUEST_SECONDS = 15.0
 
 class Publisher:
     def __init__(
-        self, url: str, token: str | None, ice_servers: Sequence[RTCIceServer], kilobits: int | None, *, sound: bool
+        self,
+        url: str,
+        token: str | None,
+        ice_servers: Sequence[RTCIceServer],
+        kilobits: int | None,
+        *,
+        sound: bool,
     ) -> None:
         self._url = _checked(url)
         self._place = f"{self._url.host}:{self._url.port}"  # the rest may hold a stream key
         if token and not (token.isascii() and token.isprintable()):
-            raise StreamError("the publishing token holds a line break or a letter outside ASCII; copy it again")
+            raise StreamError(
+                "the publishing token holds a line break or a letter outside ASCII; copy it again"
+            )
         if token and self._url.user:
             raise StreamError("the media server is given both a token and a password; leave one out")
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -71,7 +79,9 @@ class Publisher:
         self._broadcast.join(peer, feeds, answer)
         await peer.wait_until_open()
         if peer.connection.connectionState != "connected":
-            raise StreamError(f"no media gets through to {self._place}; open its UDP port, or add --ice-server")
+            raise StreamError(
+                f"no media gets through to {self._place}; open its UDP port, or add --ice-server"
+            )
 
     async def _stay_connected(self) -> None:
         while self._peer:
@@ -88,7 +98,9 @@ class Publisher:
         headers = {**self._headers, "Content-Type": "application/sdp"}
         timeout = aiohttp.ClientTimeout(REQUEST_SECONDS)
         try:
-            async with aiohttp.request("POST", self._url, data=offer, headers=headers, timeout=timeout) as reply:
+            async with aiohttp.request(
+                "POST", self._url, data=offer, headers=headers, timeout=timeout
+            ) as reply:
                 if reply.status != HTTPStatus.CREATED:
                     cure = "check the token" if reply.status in (401, 403) else "check the WHIP address"
                     raise StreamError(f"{self._place} refused the stream (HTTP {reply.status}); {cure}")
@@ -100,7 +112,9 @@ class Publisher:
                 return answer.decode(errors="replace")
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
             cause = reason(error) if isinstance(error, OSError) else type(error).__name__
-            raise StreamError(f"cannot reach {self._place} ({cause}); check the address and the server") from error
+            raise StreamError(
+                f"cannot reach {self._place} ({cause}); check the address and the server"
+            ) from error
 
     async def _hang_up(self) -> None:
         peer, resource, self._peer, self._resource = self._peer, self._resource, None, None
@@ -117,7 +131,9 @@ class Publisher:
         if trusted and self._url.user:
             resource = resource.with_user(self._url.user).with_password(self._url.password)
         headers, timeout = self._headers if trusted else {}, aiohttp.ClientTimeout(RETRY_SECONDS)
-        with contextlib.suppress(aiohttp.ClientError, TimeoutError):  # the server times the session out itself
+        with contextlib.suppress(
+            aiohttp.ClientError, TimeoutError
+        ):  # the server times the session out itself
             async with aiohttp.request("DELETE", resource, headers=headers, timeout=timeout):
                 pass
 

@@ -42,7 +42,9 @@ class ProcessedTrack(MediaStreamTrack):
         finally:
             taken.cancel()
         self.stop()
-        raise MediaStreamError from (self._reader.exception() if self._reader.done() and not self._reader.cancelled() else None)
+        raise MediaStreamError from (
+            self._reader.exception() if self._reader.done() and not self._reader.cancelled() else None
+        )
 
     def stop(self) -> None:
         super().stop()

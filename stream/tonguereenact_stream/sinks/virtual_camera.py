@@ -25,7 +25,7 @@ _CURES = {
 
 
 def camera_size(picture_size: Size) -> Size:
-    """Call apps expect 1280x720, so square and upright pictures are centred in that; wide ones go as they are."""
+    """Call apps expect 1280x720: square and upright pictures are centred in that, wide ones left alone."""
     width, height = picture_size
     return (width + width % 2, height + height % 2) if width > height else CALL_SIZE
 

@@ -15,7 +15,8 @@ CAMERA_CURES = {
     "Linux": "close other apps that use it, and join the video group (sudo usermod -aG video $USER)",
     "Darwin": "close other apps that use it, and allow your terminal in System Settings > Privacy & Security"
     " > Camera",
-    "Windows": "close other apps that use it, and allow desktop apps in Settings > Privacy & security > Camera",
+    "Windows": "close other apps that use it, and allow desktop apps in Settings > Privacy & security"
+    " > Camera",
 }
 
 # The devices that the virtual camera can write to.
@@ -40,7 +41,9 @@ class CameraDevice:
 
 
 def list_cameras() -> list[CameraDevice]:
-    found = (CameraDevice(camera.index, camera.name, camera.path or "") for camera in enumerate_cameras(BACKEND))
+    found = (
+        CameraDevice(camera.index, camera.name, camera.path or "") for camera in enumerate_cameras(BACKEND)
+    )
     return sorted(found, key=lambda camera: camera.index)
 
 
@@ -57,7 +60,11 @@ def choose_camera(wanted: str | None, *, allow_virtual: bool) -> CameraDevice:
     if not matches and not wanted.isdigit():
         matches = [camera for camera in cameras if wanted.lower() in camera.name.lower()]
     if not matches:
-        cure = f"choose from {', '.join(map(str, real))}" if real else "plug a camera in, or check the file's path"
+        cure = (
+            f"choose from {', '.join(map(str, real))}"
+            if real
+            else "plug a camera in, or check the file's path"
+        )
         raise StreamError(f"no camera or video file is called '{wanted}'; {cure}")
     usable = [camera for camera in matches if camera in real] or (matches if allow_virtual else [])
     if not usable:

@@ -37,7 +37,7 @@ class Microphone:
             self._container = av.open(_ADDRESS.format(name), "r", _DRIVER, _OPTIONS)
         except av.FFmpegError as error:
             raise StreamError(
-                f"cannot open the microphone '{name}': {reason(error)}; 'tonguereenact doctor' lists the names"
+                f"cannot open the microphone '{name}': {reason(error)}; 'tonguereenact doctor' lists them"
             ) from error
 
     def run(self, emit: Emit, stop: threading.Event) -> None:
@@ -49,7 +49,9 @@ class Microphone:
                 stop.wait(0.005)
                 continue
             except (av.FFmpegError, StopIteration) as error:
-                raise StreamError(f"the microphone '{self._name}' stopped; plug it in and start again") from error
+                raise StreamError(
+                    f"the microphone '{self._name}' stopped; plug it in and start again"
+                ) from error
             seconds = frame.samples / frame.sample_rate
             for sound in resampler.convert(frame, clock.local(heard, time.perf_counter() - seconds)):
                 emit(sound)

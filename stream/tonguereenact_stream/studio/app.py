@@ -16,7 +16,8 @@ STATIC = Path(__file__).parent / "static"
 # Stated here because Windows' registry often calls a script plain text, which browsers then refuse to run.
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none';"
+    " frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
@@ -28,7 +29,11 @@ def make_app(studio: Studio, access: Access) -> web.Application:
     routes: list[tuple[Role, str, str, Handler]] = [
         (Role.ANYONE, "GET", "/", _file(STATIC / "studio.html")),
         (Role.ANYONE, "GET", "/watch", _file(STATIC / "watch.html")),
-        *((Role.ANYONE, "GET", f"/static/{p.name}", _file(p)) for p in STATIC.iterdir() if p.suffix in _TYPES),
+        *(
+            (Role.ANYONE, "GET", f"/static/{p.name}", _file(p))
+            for p in STATIC.iterdir()
+            if p.suffix in _TYPES
+        ),
         (Role.VIEWER, "POST", "/whep", peers.whep),
         (Role.VIEWER, "DELETE", "/whep/{id}", peers.end_whep),
         (Role.VIEWER, "GET", "/api/ice-servers", peers.ice_servers),

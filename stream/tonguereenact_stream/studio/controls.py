@@ -15,7 +15,14 @@ from tonguereenact_stream.studio.studio import Studio
 
 MAX_SETTINGS_BYTES = 1000
 
-_SETTINGS = {"tongue": bool, "mirror": bool, "virtual_camera": bool, "recording": bool, "portrait": str, "background": str}
+_SETTINGS = {
+    "tongue": bool,
+    "mirror": bool,
+    "virtual_camera": bool,
+    "recording": bool,
+    "portrait": str,
+    "background": str,
+}
 # Nothing else: the processor would take any other text as the path of a file.
 _BACKGROUND = re.compile(r"photo|blur|#[0-9a-fA-F]{6}")
 
@@ -86,7 +93,9 @@ async def _read_settings(request: web.Request) -> dict:
         settings = json.loads(await read_body(request, MAX_SETTINGS_BYTES))
     except (ValueError, RecursionError):
         settings = None
-    if not isinstance(settings, dict) or any(type(value) is not _SETTINGS.get(key) for key, value in settings.items()):
+    if not isinstance(settings, dict) or any(
+        type(value) is not _SETTINGS.get(key) for key, value in settings.items()
+    ):
         raise web.HTTPBadRequest(text=f"send a JSON object with any of {', '.join(_SETTINGS)}")
     if not _BACKGROUND.fullmatch(settings.get("background", "photo")):
         raise web.HTTPBadRequest(text="a background is photo, blur or a colour such as #00b140")

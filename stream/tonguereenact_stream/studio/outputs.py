@@ -68,7 +68,7 @@ class Outputs:
             self._recordings.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StreamError(
-                f"cannot make the folder {self._recordings}: {reason(error)}; choose another with --recordings"
+                f"cannot make the folder {self._recordings}: {reason(error)}; name one with --recordings"
             ) from error
         stem = time.strftime("tonguereenact-%Y-%m-%d-%H%M%S")
         names = (f"{stem}-{take}.mp4" if take > 1 else f"{stem}.mp4" for take in itertools.count(1))

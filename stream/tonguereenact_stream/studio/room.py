@@ -33,7 +33,7 @@ class Room:
         self._stays: dict[Peer, asyncio.Task[None]] = {}
 
     async def admit_driver(self, offer: str) -> tuple[str, str]:
-        """Returns the session's id and the answer. The newest driver wins, so a reloaded page gets back in."""
+        """Returns the session's id and the answer. The newest driver wins, so a reloaded page gets in."""
         offered_kinds(offer, "sendonly")
         async with self._admitting:
             peer = Peer(self.ice_servers)

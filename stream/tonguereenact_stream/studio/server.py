@@ -22,9 +22,11 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError, UnicodeError) as error:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
-            raise StreamError(f"port {port} is in use; stop the other studio, or choose one with --port") from error
+            raise StreamError(
+                f"port {port} is in use; stop the other studio, or choose one with --port"
+            ) from error
         raise StreamError(
-            f"cannot listen on {host}:{port}: {reason(error)}; give one of this computer's addresses, or 0.0.0.0"
+            f"cannot listen on {host}:{port}: {reason(error)}; give this computer's address, or 0.0.0.0"
         ) from error
 
 

@@ -31,7 +31,9 @@ class Signalling:
 
     async def ice_servers(self, _: web.Request) -> web.Response:
         """As RTCPeerConnection takes them."""
-        servers = [{key: value for key, value in vars(server).items() if value} for server in self._room.ice_servers]
+        servers = [
+            {key: value for key, value in vars(server).items() if value} for server in self._room.ice_servers
+        ]
         return web.json_response(servers)
 
     async def _end(self, peer: Peer | None) -> web.Response:

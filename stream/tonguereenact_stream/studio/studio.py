@@ -101,7 +101,9 @@ class Studio:
             "problem": outputs.problem,
             "driver": self.room.driver and self.room.driver.id,
             "viewers": len(self.room.viewers),
-            "portraits": [{"id": p.id, "name": p.name, "thumbnail": p.thumbnail} for p in self.portraits.values()],
+            "portraits": [
+                {"id": p.id, "name": p.name, "thumbnail": p.thumbnail} for p in self.portraits.values()
+            ],
             "portrait": self._portrait.id,
             "background": self._background,
             "tongue": self.processor.tongue,

@@ -36,7 +36,9 @@ def own_certificate(folder: Path, host: str) -> Path:
     if not path.exists() or _read(path).not_valid_after_utc < _now() + RENEWAL_MARGIN:
         pending = PendingFile(path)
         try:
-            with os.fdopen(os.open(pending.partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            with os.fdopen(
+                os.open(pending.partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb"
+            ) as file:
                 file.write(_self_signed(host))
             pending.commit()
         except OSError as error:
@@ -57,7 +59,9 @@ def _read(path: Path) -> x509.Certificate:
     try:
         return x509.load_pem_x509_certificate(path.read_bytes())
     except (OSError, ValueError) as error:
-        raise StreamError(f"the certificate {path} cannot be read; delete it to have a new one made") from error
+        raise StreamError(
+            f"the certificate {path} cannot be read; delete it to have a new one made"
+        ) from error
 
 
 def _self_signed(host: str) -> bytes:
