@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -14,26 +13,24 @@ from tonguereenact_stream.live import run_live
 from tonguereenact_stream.pictures import letterbox
 from tonguereenact_stream.pipeline import Pipeline
 from tonguereenact_stream.protocols import Processor
+from tonguereenact_stream.signals import stop_on_signals
 from tonguereenact_stream.sinks.recording import Recording
 from tonguereenact_stream.sources.clip import Clip
-from tonguereenact_stream.tasks import stop_on_signals
 
 CAMERA_SIZE = (1280, 720)
 MAX_FRAMES = 150  # they are held in memory to be reversed
 
 
-def speed_test(
-    processor: Processor, clip: Path, frames: tuple[int, int] | None, rate: int, duration: float
-) -> dict[str, Any]:
-    """`frames` is the first and last to use; None is the clip's start."""
-    with tempfile.TemporaryDirectory() as folder:
-        camera = Path(folder, "camera.mp4")
-        write_forward_and_back(clip, frames, camera, rate)
-        return asyncio.run(_measure(processor, Clip(camera, loop=True), Path(folder, "sink.mp4"), duration))
+def speed_test(processor: Processor, camera: Path, recording: Path, duration: float) -> dict[str, Any]:
+    """Loop the camera's file, at its own rate, through the processor and into a recording."""
+    return asyncio.run(_measure(processor, Clip(camera, loop=True), recording, duration))
 
 
 def write_forward_and_back(clip: Path, frames: tuple[int, int] | None, output: Path, rate: int) -> None:
-    """One cycle in which no frame follows itself, even when it is looped."""
+    """One cycle at 720p in which no frame follows itself, even when it is looped.
+
+    `frames` is the first and last to use; None is the clip's start.
+    """
     first, last = frames or (0, MAX_FRAMES - 1)
     if last - first >= MAX_FRAMES:
         raise StreamError(f"frames {first}-{last} are too many; choose at most {MAX_FRAMES}")

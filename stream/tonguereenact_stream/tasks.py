@@ -1,20 +1,16 @@
 """Threads and tasks that end cleanly."""
 
 import asyncio
-import signal
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from tonguereenact_stream.media import Frame, Sound
 from tonguereenact_stream.protocols import Emit, Sink, Source
 
 T = TypeVar("T")
-
-_HANG_UP = signal.Signals["SIGHUP" if hasattr(signal, "SIGHUP") else "SIGBREAK"]
-_ENDING_SIGNALS = [signal.SIGINT, signal.SIGTERM, _HANG_UP]
 
 
 class Worker:
@@ -45,33 +41,6 @@ async def cancel(*tasks: asyncio.Task[Any]) -> None:
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
-
-
-@contextmanager
-def stop_on_signals() -> Iterator[asyncio.Event]:
-    """An event set by Ctrl-C, a closed terminal or a request to end, so that outputs get finished."""
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    with _handling(_ENDING_SIGNALS, lambda *_: loop.call_soon_threadsafe(stop.set)):
-        yield stop
-
-
-def interruptible() -> AbstractContextManager[None]:
-    """Lets Ctrl-C through to blocking code in a coroutine, where asyncio would hold it until an await."""
-    return _handling([signal.SIGINT], signal.default_int_handler)
-
-
-@contextmanager
-def _handling(signals: list[signal.Signals], handler: Callable[..., object]) -> Iterator[None]:
-    # A signal that the parent had us ignore, as nohup does, stays ignored.
-    wanted = [
-        number for number in signals if number != _HANG_UP or signal.getsignal(number) != signal.SIG_IGN
-    ]
-    before = {number: signal.signal(number, handler) for number in wanted}
-    try:
-        yield
-    finally:
-        for number, previous in before.items():
-            signal.signal(number, previous)
 
 
 @asynccontextmanager

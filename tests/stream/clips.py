@@ -1,5 +1,6 @@
 """Makes video files as cameras, phones and browsers do, and reads them back, with no code of the product."""
 
+from contextlib import suppress
 from fractions import Fraction
 
 import av
@@ -59,10 +60,12 @@ def tone(beeps, seconds, rate=48_000):
     return (np.sin(2 * np.pi * 880 * clock) * 20_000 * sounding).astype(np.int16)
 
 
-def decode(path):
-    """(seconds, RGB) of every frame, converted as the file's own tags say."""
-    with av.open(str(path)) as container:
-        return [(frame.time, frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
+def decode(path, *, whole=True):
+    """(seconds, RGB) of every frame, converted as the file says. Unless `whole`, it may break off."""
+    frames = []
+    with av.open(str(path)) as container, suppress(() if whole else av.InvalidDataError):
+        frames.extend((frame.time, frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0))
+    return frames
 
 
 def beep_times(path):

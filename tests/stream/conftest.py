@@ -3,7 +3,7 @@ import inspect
 
 import pytest
 
-from tests.stream.fakes import virtual_camera  # noqa: F401
+from tests.stream.fakes import virtual_camera, webcams  # noqa: F401
 
 
 @pytest.hookimpl(tryfirst=True)

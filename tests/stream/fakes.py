@@ -3,12 +3,14 @@
 import asyncio
 import io
 import time
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from tests.stream.stamps import colour_of, read_stamp, stamp
+from tests.stream.stamps import camera_picture, colour_of, read_stamp, stamp
 from tonguereenact.images import load_image
 
 GREEN, BLUE = (40, 160, 70), (40, 70, 200)
@@ -37,13 +39,26 @@ def wait_until(condition):
     return result
 
 
+@contextmanager
+def disk_that_fills_at(size):
+    """The system refuses to make any file of this process larger."""
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
 class FakeProcessor:
     """Its avatar is the portrait's colour, stamped with the number of the frame that drove it."""
 
     device = "cpu"
 
-    def __init__(self, size=(128, 128), seconds=0.0):
+    def __init__(self, size=(128, 128), seconds=0.0, grainy=False):
         self.size = size
+        self.grainy = grainy
         self.seconds = seconds
         self.colour = GREEN
         self.stage_ms = {"paint": 0.25}
@@ -59,7 +74,10 @@ class FakeProcessor:
             self.failures_to_come -= 1
             raise RuntimeError("a bad frame")
         self.last_size, self.last_number = (rgb.shape[1], rgb.shape[0]), read_stamp(rgb)
-        return stamp(self.rest(), self.last_number)
+        picture = self.rest()
+        if self.grainy:  # takes real room in a file, and many packets a frame
+            picture[-32:] = np.random.default_rng(self.last_number).integers(90, 160, picture[-32:].shape)
+        return stamp(picture, self.last_number)
 
     def still(self, rgb):
         return self(rgb)
@@ -135,3 +153,35 @@ def virtual_camera(monkeypatch):
     monkeypatch.setattr(pyvirtualcam.camera, "BACKENDS", {})
     pyvirtualcam.register_backend("test", Backend)
     return Backend
+
+
+@pytest.fixture
+def webcams(monkeypatch):
+    """The computer's cameras: `names` by index, which a test may change at any time, and the `busy` ones."""
+    cameras = SimpleNamespace(names={}, busy=set(), opened=[])
+
+    class Capture:
+        def __init__(self, index, _backend):
+            self.index = index
+            cameras.opened.append(index)
+
+        def grab(self):
+            time.sleep(1 / 60)
+            return self.index in cameras.names and self.index not in cameras.busy
+
+        def retrieve(self):
+            return True, camera_picture(1)[..., ::-1].copy()
+
+        def set(self, *_):
+            pass
+
+        def release(self):
+            pass
+
+    def enumerate_cameras(_backend):
+        named = list(cameras.names.items())
+        return [SimpleNamespace(index=index, name=name, path=f"/dev/video{index}") for index, name in named]
+
+    monkeypatch.setattr("cv2.VideoCapture", Capture)
+    monkeypatch.setattr("tonguereenact_stream.sources.devices.enumerate_cameras", enumerate_cameras)
+    return cameras

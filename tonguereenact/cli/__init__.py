@@ -10,6 +10,7 @@ from typing import NoReturn
 from tonguereenact.cli.console import PROGRAM, say, showing_warnings
 from tonguereenact.errors import InputError
 from tonguereenact_stream import StreamError
+from tonguereenact_stream.signals import interruptible
 
 COMMANDS = ("demo", "render", "live", "serve", "segment", "doctor", "bench", "evaluate", "train")
 BAD_INPUT = 2
@@ -25,10 +26,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
         args = _parse(list(sys.argv[1:] if argv is None else argv))
-        with showing_warnings(logging.getLogger("tonguereenact"), logging.getLogger("tonguereenact_stream")):
+        loggers = map(logging.getLogger, ("tonguereenact", "tonguereenact_stream"))
+        with showing_warnings(*loggers), interruptible():
             return args.run(args)
     except (InputError, StreamError) as error:
         say(str(error))
+        return BAD_INPUT
+    except OSError as error:
+        if error.filename is None:
+            raise
+        # Even asking whether a file exists fails, on a name too long or in a folder closed to the user.
+        say(f"cannot use {error.filename}: {error.strerror}; check the path and its permissions")
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED

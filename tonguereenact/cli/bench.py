@@ -7,6 +7,10 @@ and recorded. Only distinct frames that reach the recording count.
 import argparse
 import json
 import re
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 from tonguereenact import assets
@@ -34,18 +38,25 @@ def _frame_range(text: str) -> tuple[int, int]:
 def run(args: argparse.Namespace) -> int:
     from tonguereenact_stream import machine
     from tonguereenact_stream.files.reader import VideoReader
-    from tonguereenact_stream.speed_test import speed_test
+    from tonguereenact_stream.speed_test import speed_test, write_forward_and_back
 
     clip = args.clip or assets.SAMPLE_DRIVER
     frames = args.frames or (None if args.clip else json.loads(assets.SAMPLE_INFO.read_text())["tongue_out"])
     options.check_outputs(args, [], [args.portrait, clip])
-    with VideoReader(clip) as reader:
-        first = next(iter(reader))
-    with options.open_reenactor(args, args.portrait) as reenactor:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        started = time.perf_counter()
+        write_forward_and_back(clip, frames, folder / "camera.mp4", args.fps)
+        staging = time.perf_counter() - started  # no part of a user's start
+
+        with VideoReader(folder / "camera.mp4") as reader:
+            first = next(iter(reader))
+        reenactor = stack.enter_context(options.open_reenactor(args, args.portrait))
         reenactor(first.rgb, first.time)
-        first_frame_s = machine.process_age()
+        first_frame_s = machine.process_age() - staging
         reenactor.reset()
-        report = speed_test(reenactor, clip, frames, args.fps, args.duration)
+
+        report = speed_test(reenactor, folder / "camera.mp4", folder / "sink.mp4", args.duration)
         report |= {
             "size": list(reenactor.size),
             "target_fps": args.fps,

@@ -59,10 +59,11 @@ async def _run(args: argparse.Namespace) -> None:
     from tonguereenact_stream.live import run_live
     from tonguereenact_stream.pipeline import Pipeline
     from tonguereenact_stream.protocols import Source
+    from tonguereenact_stream.signals import interruptible, stop_on_signals
     from tonguereenact_stream.sinks.discard import Discard
     from tonguereenact_stream.sinks.recording import Recording
     from tonguereenact_stream.sources.microphone import Microphone
-    from tonguereenact_stream.tasks import closing_sink, interruptible, stop_on_signals
+    from tonguereenact_stream.tasks import closing_sink
 
     # Devices first: a busy or missing one is reported before the models load.
     async with AsyncExitStack() as stack:

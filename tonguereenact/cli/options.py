@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tonguereenact
+from tonguereenact.tongue.layout import MAX_STEPS
 from tonguereenact_stream.files.output import check_output, write_text
 
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 DEFAULT_SIZE = (512, 512)
 MIN_SIDE, MAX_SIDE = 64, 2160
-MAX_STEPS = 20
 REPORT_VERSION = 1
 
 

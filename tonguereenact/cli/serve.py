@@ -1,4 +1,4 @@
-"""Open the studio in a browser. It also takes a driver by WHIP and feeds viewers by WHEP."""
+"""Run the studio, a page for your browser. It takes a driver by WHIP and feeds viewers by WHEP."""
 
 import argparse
 import logging
@@ -108,17 +108,15 @@ def _tls(args: argparse.Namespace, address: str, host: str) -> "ssl.SSLContext |
         logger.warning("without TLS the token travels in the clear, and browsers elsewhere give no camera")
         return None
     certificate = tls.own_certificate(cache_dir(), host)
-    tell(
-        f"The certificate is self-signed, so browsers warn once. Its SHA-256 is {tls.fingerprint(certificate)}"
-    )
+    tell(f"The certificate is self-signed, so browsers warn once. SHA-256: {tls.fingerprint(certificate)}")
     return tls.server_context(certificate)
 
 
 async def _serve(
     studio: "Studio", access: "Access", listener: socket.socket, tls: "ssl.SSLContext | None", url: str
 ) -> None:
+    from tonguereenact_stream.signals import stop_on_signals
     from tonguereenact_stream.studio.server import serving
-    from tonguereenact_stream.tasks import stop_on_signals
 
     # After the "#", a token is never sent in a request line, and so reaches no log.
     owner, viewer = (f"#token={token}" if token else "" for token in (access.token, access.viewer_token))

@@ -18,7 +18,9 @@ def parse_ice_servers(urls: Iterable[str]) -> list[RTCIceServer]:
 
 def _parse(url: str) -> RTCIceServer:
     # The message leaves the address out, since it may hold a password.
-    refusal = StreamError("an ICE server is written stun:HOST[:PORT] or turn[s]:USER:PASSWORD@HOST[:PORT]")
+    refusal = StreamError(
+        "that is no ICE server; write stun:HOST[:PORT] or turn[s]:USER:PASSWORD@HOST[:PORT]"
+    )
     match = _URL.fullmatch(url)
     if not match or (match["scheme"] == "stun") == bool(match["user"]):
         raise refusal

@@ -142,4 +142,4 @@ def _checked(url: str) -> URL:
     with contextlib.suppress(ValueError):
         if (parsed := URL(url)).scheme in ("http", "https") and parsed.host:
             return parsed
-    raise StreamError("the media server's address must look like http://HOST:8889/NAME/whip")
+    raise StreamError("that is no WHIP address; write it like http://HOST:8889/NAME/whip")

@@ -31,7 +31,7 @@ class Access:
 
     def __init__(self, token: str | None) -> None:
         if token is not None and not re.fullmatch(r"[A-Za-z0-9_.~-]{16,256}", token):
-            raise StreamError("the token must be 16 to 256 letters, digits or any of _.~-")
+            raise StreamError("the token cannot be used; give 16 to 256 letters, digits or any of _.~-")
         self.token = token
         # Derived, so that a viewer link lasts as long as the owner's token does.
         self.viewer_token = token and hmac.new(token.encode(), b"watch", hashlib.sha256).hexdigest()[:32]

@@ -1,0 +1,153 @@
+"""Cameras, microphones and the virtual camera, against stand-ins for their drivers."""
+
+import platform
+import sys
+import threading
+import time
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from tests.stream.fakes import GREEN, FakeProcessor, until, wait_until
+from tests.stream.stamps import CAMERA_RED, colour_of
+from tonguereenact_stream import StreamError
+from tonguereenact_stream.media import Frame
+from tonguereenact_stream.sinks.virtual_camera import VirtualCamera
+from tonguereenact_stream.sources.camera import Camera
+from tonguereenact_stream.sources.devices import choose_camera
+from tonguereenact_stream.sources.microphone import Microphone, list_microphones
+
+
+@pytest.mark.parametrize(
+    ("wanted", "index"), [(None, 51), ("52", 52), ("brio", 52), ("/dev/video52", 52), ("Camera", 51)]
+)
+def test_a_camera_is_chosen_by_index_path_or_name_and_is_never_our_own_output(webcams, wanted, index):
+    webcams.names.update({50: "OBS Virtual Camera", 51: "Integrated Camera", 52: "Logitech BRIO 50"})
+    assert choose_camera(wanted, allow_virtual=False).index == index
+
+
+@pytest.mark.parametrize(
+    ("wanted", "words"),
+    [("50", "own output"), ("obs", "own output"), ("Sony", r"choose from 51 \(Integrated\)")],
+)
+def test_a_wrong_choice_of_camera_says_why(webcams, wanted, words):
+    webcams.names.update({50: "OBS Virtual Camera", 51: "Integrated"})
+    with pytest.raises(StreamError, match=words):
+        choose_camera(wanted, allow_virtual=False)
+
+
+def test_another_apps_virtual_camera_may_be_named_while_we_write_to_none(webcams):
+    webcams.names[50] = "OBS Virtual Camera"
+    assert choose_camera("obs", allow_virtual=True).index == 50
+    with pytest.raises(StreamError, match="no camera found"):
+        choose_camera(None, allow_virtual=True)
+
+
+def test_an_unplugged_camera_is_found_again_under_another_index(webcams, caplog):
+    webcams.names[50] = "Webcam"
+    camera, stop, frames = Camera(choose_camera(None, allow_virtual=False)), threading.Event(), []
+    thread = threading.Thread(target=camera.run, args=(frames.append, stop))
+    thread.start()
+    try:
+        wait_until(lambda: frames)
+        webcams.names.clear()
+        wait_until(lambda: "waiting for it to come back" in caplog.text)
+        frames.clear()
+        webcams.names.update({51: "Some other camera", 52: "Webcam"})
+        wait_until(lambda: frames)
+    finally:
+        stop.set()
+        thread.join()
+    assert webcams.opened == [50, 52]
+    assert colour_of(frames[0].rgb) == CAMERA_RED  # RGB, though the driver gives BGR
+
+
+async def test_the_virtual_camera_sends_a_card_at_once_and_the_last_avatar_through_a_stall(virtual_camera):
+    camera = VirtualCamera((128, 128))
+    await until(lambda: virtual_camera.count >= 3)
+    assert virtual_camera.first.shape == (720, 1280, 3)
+    assert 0 < (virtual_camera.first > 200).mean() < 0.05  # some lettering on a dark ground
+
+    await camera.show(Frame(FakeProcessor().rest(), 0))
+    started, sent = time.perf_counter(), virtual_camera.count
+    await until(lambda: virtual_camera.count >= sent + 12)
+    assert time.perf_counter() - started >= 9 / 30  # paced, not sent as fast as can be
+    assert colour_of(virtual_camera.last) == GREEN
+    await camera.close()
+    await camera.close()
+    assert virtual_camera.closed
+
+
+async def test_a_key_colour_fills_the_sides_of_a_square_picture(virtual_camera):
+    camera = VirtualCamera((128, 128))
+    await camera.show(Frame(np.full((128, 128, 3), GREEN, np.uint8), 0))
+    await until(lambda: virtual_camera.count and (virtual_camera.last == GREEN).all())
+    await camera.close()
+
+
+async def test_a_virtual_camera_that_breaks_says_so(virtual_camera):
+    camera = VirtualCamera((1280, 720))
+    virtual_camera.shape = (1, 1, 3)  # so that its `send` raises
+    await until(lambda: virtual_camera.closed)
+    with pytest.raises(StreamError, match="virtual camera stopped"):
+        await camera.show(Frame(np.zeros((720, 1280, 3), np.uint8), 0))
+    await camera.close()
+
+
+@pytest.mark.parametrize(
+    ("system", "cure"), [("Linux", "modprobe v4l2loopback"), ("Darwin", "OBS 30"), ("Windows", "OBS Studio")]
+)
+def test_a_missing_virtual_camera_gives_the_cure_for_that_system(virtual_camera, monkeypatch, system, cure):
+    virtual_camera.installed = False
+    monkeypatch.setattr(platform, "system", lambda: system)
+    with pytest.raises(StreamError, match=cure):
+        VirtualCamera((512, 512))
+
+
+@pytest.fixture
+def portaudio(monkeypatch):
+    """Two microphones at 44.1 kHz that hear a constant level, and are pulled out after a second."""
+
+    class PortAudioError(Exception):
+        pass
+
+    class InputStream:
+        samplerate = 44_100.0
+
+        def __init__(self, device, **_):
+            module.chosen, self._blocks = device, 0
+
+        def read(self, count):
+            self._blocks += 1
+            if self._blocks > 50:
+                raise PortAudioError
+            return np.full((count, 1), 8000, np.int16), False
+
+        def start(self):
+            pass
+
+    names = [("Speakers", 0), ("Blue Yeti (2)", 1), ("Blue Yeti", 2), ("Blue Yeti", 2)]
+    devices = [{"index": i, "name": name, "max_input_channels": n} for i, (name, n) in enumerate(names)]
+    module = SimpleNamespace(
+        PortAudioError=PortAudioError, InputStream=InputStream, query_devices=lambda: devices
+    )
+    monkeypatch.setitem(sys.modules, "sounddevice", module)
+    return module
+
+
+def test_a_microphone_is_chosen_by_name(portaudio):
+    assert list_microphones() == ["Blue Yeti (2)", "Blue Yeti"]
+    Microphone("yeti")
+    assert portaudio.chosen == 2
+    with pytest.raises(StreamError, match="no microphone is called 'Speakers'"):
+        Microphone("Speakers")
+
+
+def test_a_microphone_gives_stereo_at_48_khz_until_it_is_pulled_out(portaudio):
+    sounds = []
+    with pytest.raises(StreamError, match="stopped; plug it in"):
+        Microphone("default").run(sounds.append, threading.Event())
+    assert len(sounds) in (49, 50)
+    assert sounds[5].samples.shape == (960, 2)
+    assert sounds[5].samples.min() > 5000
