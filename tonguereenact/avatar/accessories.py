@@ -9,7 +9,7 @@ from tonguereenact.tracking import anatomy, topology
 from tonguereenact.tracking.still import smooth_crop
 
 _SIDE = 48
-_GLASSES_EDGE = 0.1
+_GLASSES_EDGE = 0.25  # most frames are above this, and only the deepest wrinkles
 
 
 def bridge_edge(canvas: Canvas) -> float:

@@ -31,7 +31,8 @@ class GaussianBackbone:
     def __init__(self, runtime: Runtime, posing: Runner, avatar: Avatar, background: Background) -> None:
         self._runtime, self._posing = runtime, posing
         self._rig = [runtime.array(field) for field in avatar.rig]
-        self._gaussians = Gaussians(*map(runtime.array, avatar.gaussians))
+        gaussians = avatar.gaussians if background.is_the_photos else avatar.keyed
+        self._gaussians = Gaussians(*map(runtime.array, gaussians))
         self._background = runtime.array(background.behind(avatar.background))
 
     def render(self, motion: Motion) -> Render:

@@ -21,6 +21,10 @@ class Background:
     picture: np.ndarray | None = None
     blurred: bool = False
 
+    @property
+    def is_the_photos(self) -> bool:
+        return self.picture is None and not self.blurred
+
     def behind(self, own: np.ndarray) -> np.ndarray:
         picture = own if self.picture is None else self.picture
         return blur(picture, _BLUR * min(picture.shape[:2])) if self.blurred else picture

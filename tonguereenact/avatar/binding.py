@@ -27,7 +27,7 @@ class Patch:
 @dataclass(frozen=True)
 class Binding:
     gaussians: Gaussians
-    pixel: np.ndarray  # (N,) flat index into the canvas
+    pixel: np.ndarray  # (N,) flat index into its patch's texture
     seen: np.ndarray  # (N,) how much of that pixel the Gaussian makes up, at rest
 
 
@@ -50,6 +50,15 @@ def bind(patches: list[Patch]) -> Binding:
     return Binding(gaussians, pixel[order], seen[order])
 
 
+def repainted(binding: Binding, layer: int, colour: np.ndarray, alpha: np.ndarray) -> Gaussians:
+    """The same Gaussians, with another texture on a layer that is made of one patch."""
+    gaussians = binding.gaussians
+    chosen = gaussians.layer[gaussians.triangle] == layer
+    values = gaussians.values.copy()
+    values[chosen, :WEIGHT] = _sharpened(colour, alpha).reshape(-1, WEIGHT)[binding.pixel[chosen]]
+    return gaussians._replace(values=values)
+
+
 def _offsets(patches: list[Patch]) -> list[int]:
     return list(np.cumsum([0] + [len(patch.corners) for patch in patches[:-1]]))
 
@@ -62,7 +71,6 @@ def _per_cell(corners: np.ndarray) -> np.ndarray:
 
 
 def _scatter(patch: Patch, offset: int) -> tuple[np.ndarray, ...]:
-    height, width = patch.alpha.shape
     # Clear Gaussians stay on around the visible ones: an edge is their average, and so stays smooth.
     wanted = cv2.dilate((patch.alpha > 0).view(np.uint8), np.ones((5, 5), np.uint8))
     left, top, box_width, box_height = cv2.boundingRect(wanted)
@@ -72,27 +80,13 @@ def _scatter(patch: Patch, offset: int) -> tuple[np.ndarray, ...]:
 
     columns, rows = points.astype(int).T
     barycentric = np.einsum("nij,nj->ni", _per_cell(corners)[owner], points - corners[owner, 0, :2])
-    alpha = patch.alpha[box][..., None]
     values = np.zeros((len(owner), LANES), np.float32)
-    values[:, :WEIGHT] = _sharpened(np.dstack([patch.colour[box] * alpha, alpha]))[rows, columns]
+    values[:, :WEIGHT] = _sharpened(patch.colour[box], patch.alpha[box])[rows, columns]
     values[:, WEIGHT] = 1
     values[:, COVER] = (SOLID_COVER if patch.cover is None else patch.cover[box][rows, columns]) / FLAT_SUM
     values *= share[:, None]
-    if patch.seen is None:
-        return (
-            owner + offset,
-            barycentric,
-            values,
-            np.zeros(len(owner), int),
-            np.zeros(len(owner), np.float32),
-        )
-    return (
-        owner + offset,
-        barycentric,
-        values,
-        (rows + top) * width + columns + left,
-        patch.seen[box][rows, columns],
-    )
+    seen = np.zeros(len(owner), np.float32) if patch.seen is None else patch.seen[box][rows, columns]
+    return owner + offset, barycentric, values, (rows + top) * patch.alpha.shape[1] + columns + left, seen
 
 
 def _cells(corners: np.ndarray, wanted: np.ndarray, apart: np.ndarray | None) -> tuple[np.ndarray, ...]:
@@ -121,11 +115,11 @@ def _cells(corners: np.ndarray, wanted: np.ndarray, apart: np.ndarray | None) ->
     return tuple(np.concatenate(field) for field in zip(*sides, strict=True))
 
 
-def _sharpened(texture: np.ndarray) -> np.ndarray:
+def _sharpened(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """The values that give this texture once neighbouring Gaussians have overlapped."""
     neighbour = (1 - 1 / RADIUS**2) ** 4
     overlap = np.array([[0, neighbour, 0], [neighbour, 1, neighbour], [0, neighbour, 0]], np.float32)
-    values = texture = texture.astype(np.float32)
+    values = texture = np.dstack([colour * alpha[..., None], alpha]).astype(np.float32)
     for _ in range(3):
         values = values + texture - cv2.filter2D(values, -1, overlap / overlap.sum())
     return values

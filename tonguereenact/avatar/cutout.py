@@ -20,6 +20,8 @@ from tonguereenact.tracking.still import StillTracker
 
 # Lengths are in face widths.
 _DOUBT_INSIDE, _DOUBT_OUTSIDE = 0.035, 0.06  # the band around the network's outline that is judged by colour
+_RIM = 0.012  # around the person: stray hairs and a camera's sharpening halo, which must not stay behind
+_FAINT = 0.25
 _SHOULDER_REACH, _CROWN_REACH = 0.42, 0.09  # how far a body that the photo cuts off is continued
 
 
@@ -30,6 +32,8 @@ class Cutout:
     colour: np.ndarray
     alpha: np.ndarray
     background: np.ndarray
+    keyed_colour: np.ndarray  # the person alone, with nothing of the background in their edge
+    keyed_alpha: np.ndarray
 
 
 def cut_out(canvas: Canvas, tracker: StillTracker) -> Cutout:
@@ -37,11 +41,26 @@ def cut_out(canvas: Canvas, tracker: StillTracker) -> Cutout:
     photo = canvas.image[canvas.photo]
     face = polygon(canvas.landmarks[topology.OVAL], canvas.shape)[canvas.photo]
     rough = _rough_matte(canvas, tracker, face)
-    inner = _separate(photo.astype(np.float32), rough, depth_inside(face) > 0.035 * unit, unit)
+    photo = photo.astype(np.float32)
+    inner = _separate(photo, _fine_matte(photo, rough, depth_inside(face) > 0.035 * unit, unit), unit)
 
     rows, columns = canvas.photo
     pads = (rows.start, canvas.shape[0] - rows.stop), (columns.start, canvas.shape[1] - columns.stop)
-    return Cutout(*_continue_person(inner, pads, unit), _continue_background(inner.background, pads, unit))
+    colour, alpha = _continue_person(inner, pads, unit)
+
+    def within(outer: np.ndarray, part: np.ndarray) -> np.ndarray:
+        whole = outer.copy()
+        whole[canvas.photo] = part
+        return whole
+
+    background = _continue_background(inner.background, pads, unit)
+    return Cutout(
+        within(colour, inner.colour),
+        within(alpha, inner.alpha),
+        background,
+        within(colour, inner.keyed_colour),
+        alpha,
+    )
 
 
 def _rough_matte(canvas: Canvas, tracker: StillTracker, face: np.ndarray) -> np.ndarray:
@@ -61,7 +80,7 @@ def _rough_matte(canvas: Canvas, tracker: StillTracker, face: np.ndarray) -> np.
     return (pieces == np.bincount(pieces[face], minlength=2).argmax()) & person
 
 
-def _separate(photo: np.ndarray, person: np.ndarray, certain: np.ndarray, unit: float) -> Cutout:
+def _fine_matte(photo: np.ndarray, person: np.ndarray, certain: np.ndarray, unit: float) -> np.ndarray:
     signed = depth_inside(person) - depth_inside(~person)
     inside, outside = (signed > _DOUBT_INSIDE * unit) | certain, signed < -_DOUBT_OUTSIDE * unit
     alpha = ramp(blur(signed, 0.012 * unit), -0.012 * unit, 0.012 * unit)
@@ -75,17 +94,27 @@ def _separate(photo: np.ndarray, person: np.ndarray, certain: np.ndarray, unit: 
         alpha = np.where(inside, 1, alpha + (by_colour - alpha) * trust)
         known_front = inside | (depth_inside(alpha > 0.95) > 0.008 * unit + 1)
         known_back = outside | (depth_inside(alpha < 0.05) > 0.008 * unit + 1)
-    alpha = _without_specks(ramp(alpha, 0.04, 0.92), inside)
+    return _without_specks(ramp(alpha, 0.04, 0.92), inside)
 
-    clear = depth_inside(alpha < 0.02)
-    hidden = fill_with_texture(photo, clear > 0.012 * unit + 1, 0.45 * unit)
-    back = mix(hidden, photo, ramp(clear, 0.5, 0.012 * unit + 1.5))
+
+def _separate(photo: np.ndarray, matte: np.ndarray, unit: float) -> Cutout:
+    clear = depth_inside(matte < 0.02)
+    rim = _RIM * unit + 1
+    hidden = fill_with_texture(photo, clear > 1.5 * rim, 0.45 * unit)
+    back = mix(hidden, photo, ramp(clear, rim, 2 * rim))
     # Whatever of the photo this background does not explain belongs to the person, and moves with them.
     brighter, darker = (photo - back) / np.maximum(255 - back, 12), (back - photo) / np.maximum(back, 12)
-    alpha = np.maximum(alpha, np.maximum(brighter, darker).max(2).clip(0, 1) * ramp(alpha, 0, 0.02))
+    needed = np.maximum(brighter, darker).max(2).clip(0, 1)
+    alpha = np.maximum(
+        matte, np.minimum(needed, ramp(clear, rim, 0) * (1 - _FAINT) + _FAINT * (clear < 2 * rim))
+    )
     front = back + (photo - back) / np.maximum(alpha, 0.02)[..., None]
-    back = np.where(alpha[..., None] < 0.02, photo, back)
-    return Cutout(front.clip(0, 255), alpha * (alpha >= 0.02), back)
+    front = front.clip(0, 255)
+    # What is too strong for so faint a rim is the background's own detail.
+    back += (photo - mix(back, front, alpha)) * ((matte < 0.02) / np.maximum(1 - alpha, 0.3))[..., None]
+    core = depth_inside(matte > 0.9)
+    keyed = mix(fill_smoothly(photo, core > 1.5), front, ramp(core, 0.5, 2.5))
+    return Cutout(front, alpha * (alpha >= 0.02), back, keyed, ramp(blur(matte, 0.003 * unit), 0.1, 1))
 
 
 def _alpha_by_colour(
@@ -110,7 +139,7 @@ def _continue_person(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Round off what the photo's edges cut. Mirroring alone would give a second pair of shoulders."""
     (top, bottom), (left, right) = pads
-    alpha = np.pad(inner.alpha, ((0, bottom), (0, 0)), "edge")
+    alpha = np.pad(inner.keyed_alpha, ((0, bottom), (0, 0)), "edge")
     alpha = np.hstack(
         [
             _rounded_off(alpha[:, 0], left, _SHOULDER_REACH * unit)[:, ::-1],
@@ -119,11 +148,9 @@ def _continue_person(
         ]
     )
     alpha = np.vstack([_rounded_off(alpha[0], top, _CROWN_REACH * unit).T[::-1], alpha])
-    solid = inner.alpha > 0.9
+    solid = inner.keyed_alpha > 0.9
     cloth = fill_with_texture(inner.colour, depth_inside(solid) > 0.01 * unit, 0.6 * unit)
-    colour = np.pad(cloth, (*pads, (0, 0)), "symmetric")
-    colour[top : top + len(solid), left : left + solid.shape[1]] = inner.colour
-    return colour, alpha
+    return np.pad(cloth, (*pads, (0, 0)), "symmetric"), alpha
 
 
 def _rounded_off(edge: np.ndarray, length: int, reach: float) -> np.ndarray:

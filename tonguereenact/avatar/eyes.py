@@ -3,6 +3,7 @@
 import numpy as np
 
 from tonguereenact.avatar.binding import Patch
+from tonguereenact.avatar.eye_fit import iris_circle
 from tonguereenact.avatar.framing import Canvas
 from tonguereenact.avatar.painting import depth_inside, fill_smoothly, mix, polygon, ramp
 from tonguereenact.avatar.parts import Parts
@@ -12,14 +13,14 @@ from tonguereenact.tracking import topology
 
 _GAZE_GAIN = 1.25  # the tracker understates how far an iris moves
 _RINGS = 8
+_COLLAR = 1.7  # in iris radii
 
 
 def eye_patches(canvas: Canvas, face: np.ndarray, parts: Parts, eye: int) -> list[Patch]:
     """`face` is the (468, 3) mesh in the canvas's pixels."""
     lids = face[topology.UPPER_LIDS[eye] + topology.LOWER_LIDS[eye]]
     socket = face[topology.UPPER_LID_ROWS[1][eye] + topology.LOWER_LID_ROWS[1][eye]]
-    centre, *rim = canvas.landmarks[topology.IRISES[eye], :2]
-    radius = max(float(np.hypot(*(np.array(rim) - centre).T).max()), 1)
+    centre, radius = iris_circle(canvas.landmarks, eye)
     reach = np.ptp(socket[:, :2], axis=0).max() + radius + 4
     left, top = np.maximum(centre - reach, 0).astype(int)
     box = np.s_[top : max(int(centre[1] + reach), top + 1), left : max(int(centre[0] + reach), left + 1)]
@@ -30,22 +31,28 @@ def eye_patches(canvas: Canvas, face: np.ndarray, parts: Parts, eye: int) -> lis
     within = depth_inside(opening) - depth_inside(~opening)
     rows, columns = np.indices(opening.shape) + 0.5
     rings = np.hypot(columns + left - centre[0], rows + top - centre[1]) / radius
-    on_iris = ramp(rings, 1.08 + 0.7 / radius, 1.0)
+    # The white around the iris slides with it, so no rim is left behind if the circle is a little off.
+    sliding = ramp(rings, _COLLAR, 1.2) * ramp(within, -0.9 * radius, -0.6 * radius)
 
     def whole(part: np.ndarray) -> np.ndarray:
         full = np.zeros(canvas.shape + part.shape[2:], np.float32)
         full[box] = part
         return full
 
-    visible = ramp(within, -1.5, 1)
-    white = mix(_bare_white(photo, within, rings), photo, visible * ramp(rings, 1.05, 1.2 + 0.7 / radius))
-    iris = mix(_bare_iris(photo, within, rings), photo, visible)
+    visible = ramp(within, -0.5, 1.5)
+    bare = (
+        _bare_white(photo, within, rings) * (0.7 + 0.3 * ramp(within, -0.3 * radius, 0.3 * radius))[..., None]
+    )
+    white = mix(bare, photo, visible * ramp(rings, 1.2, 1.45))
+    iris = mix(
+        mix(bare, _bare_iris(photo, within, rings), ramp(rings, 1.05 + 0.7 / radius, 0.95)), photo, visible
+    )
 
-    square = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]) * (1.2 * radius + 3) + centre
+    square = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]) * (_COLLAR * radius + 3) + centre
     slope = np.linalg.lstsq(np.column_stack([lids[:, :2] - centre, np.ones(len(lids))]), lids[:, 2])[0]
     square = np.column_stack([square, (square[:, 0] - centre[0]) * slope[0] + lids[[4, 13], 2].mean()])
     strip, quad = grid_triangles(2, len(socket) // 2), grid_triangles(2, 2)
-    seen = whole(opening * (1 - on_iris)), whole(opening * on_iris)
+    seen = whole(opening * (1 - sliding)), whole(opening * sliding)
     return [
         Patch(
             BEHIND,
@@ -60,7 +67,7 @@ def eye_patches(canvas: Canvas, face: np.ndarray, parts: Parts, eye: int) -> lis
             quad + parts.add(square, gaze=_GAZE_GAIN),
             square[quad],
             whole(iris),
-            whole(on_iris),
+            whole(sliding),
             seen=seen[1],
         ),
     ]

@@ -71,7 +71,7 @@ def skin_patch(canvas: Canvas, cutout: Cutout, face: FaceSurface) -> Patch:
     # On a turned head, an eye or the mouth may reach the silhouette.
     near_opening = ramp(to_openings, 0.13 * unit, 0.07 * unit) * ramp(face.inside, 0.5, 2.5)
     alpha = np.maximum(
-        ramp(face.inside, 0.03 * unit, 0.075 * unit), near_opening * cv2.erode(cutout.alpha, None)
+        ramp(face.inside, 0.03 * unit, 0.075 * unit), near_opening * cv2.erode(cutout.keyed_alpha, None)
     )
     return Patch(
         FACE,

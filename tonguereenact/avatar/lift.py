@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tonguereenact.avatar.binding import Binding, Patch, bind
+from tonguereenact.avatar.binding import Binding, Patch, bind, repainted
 from tonguereenact.avatar.cutout import cut_out
+from tonguereenact.avatar.eye_fit import fit_eyes
 from tonguereenact.avatar.eyes import eye_patches
 from tonguereenact.avatar.face import FaceSurface, shape_face, skin_patch
 from tonguereenact.avatar.framing import Canvas, frame_portrait
@@ -30,16 +31,17 @@ class Avatar:
     """All in numpy arrays."""
 
     gaussians: Gaussians
+    keyed: Gaussians  # for another background: without the rim that joins the person to their own
     rig: Rig
     background: np.ndarray  # uint8: the photo without its person, at the output's size
     photo: np.ndarray  # uint8: the photo as it is framed, black where it does not reach
 
 
 def lift(portrait: Portrait, size: tuple[int, int], tracker: StillTracker) -> Avatar:
-    canvas = frame_portrait(portrait, size)
+    canvas = fit_eyes(frame_portrait(portrait, size))
     cutout = cut_out(canvas, tracker)
     face = shape_face(canvas)
-    sheet = lay_sheet(canvas, cutout.alpha, face)
+    sheet = lay_sheet(canvas, cutout.keyed_alpha, face)
     face = _meet_sheet(face, sheet, canvas.placement.width)
 
     parts, cells = Parts(), grid_triangles(GRID, GRID)
@@ -55,7 +57,10 @@ def lift(portrait: Portrait, size: tuple[int, int], tracker: StillTracker) -> Av
     points = np.concatenate([face.points, sheet.points, parts.points])
     _fit_colours(binding, points, canvas, background)
     rig = _rig(canvas, points, face, sheet, parts)
-    return Avatar(binding.gaussians, rig, background[canvas.frame].copy(), canvas.image[canvas.frame].copy())
+    keyed = repainted(binding, SHEET, cutout.keyed_colour, cutout.keyed_alpha)
+    return Avatar(
+        binding.gaussians, keyed, rig, background[canvas.frame].copy(), canvas.image[canvas.frame].copy()
+    )
 
 
 def _meet_sheet(face: FaceSurface, sheet: Sheet, unit: float) -> FaceSurface:

@@ -78,7 +78,7 @@ def lay_sheet(canvas: Canvas, alpha: np.ndarray, face: FaceSurface) -> Sheet:
 def _grid_lines(occupied: np.ndarray, centre: float, unit: float) -> np.ndarray:
     """Across what is occupied, and closest together on the head."""
     first, last = np.flatnonzero(occupied)[[0, -1]]
-    places = np.linspace(first - 3, last + 4, 1000)
+    places = np.linspace(first - 0.03 * unit - 4, last + 0.03 * unit + 5, 1000)
     density = np.cumsum(0.3 + ramp(np.abs(places - centre) / unit, 1.3, 0.8))
     return np.interp(np.linspace(density[0], density[-1], GRID), density, places)
 
