@@ -7,7 +7,7 @@ import numpy as np
 
 from tonguereenact.tongue.colour import SKIN
 from tonguereenact.training.faces import Face
-from tonguereenact.training.mouths.canvas import Random, mottle, over, paint, rgb, smoothstep, unit
+from tonguereenact.training.mouths.canvas import Canvas, Random, mottle, over, paint, rgb, smoothstep, unit
 
 
 def skin_colour(picture: np.ndarray) -> np.ndarray:
@@ -58,6 +58,17 @@ def degrade(random: Random, picture: np.ndarray) -> np.ndarray:
         encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(55, 98))])[1]
         pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR)
     return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_LINEAR).astype(np.float32) / 255
+
+
+def clothe(random: Random, picture: np.ndarray, canvas: Canvas, gap: float) -> np.ndarray:
+    """Put a bright, often reddish, shirt behind the chin, where a long tongue ends."""
+    side = len(picture)
+    chin = random.uniform(0.4, 0.55) + 0.8 * gap - random.uniform(0.8, 2) * np.square(canvas.x)
+    colour = (
+        random.uniform(0, 1, 3) if random.random() < 0.4 else random.uniform((0.6, 0.1, 0), (1, 0.6, 0.6))
+    )
+    cloth = paint(1 + 0.12 * mottle(random, side, 7), colour)
+    return over(picture, cloth, smoothstep(canvas.y - chin, 0, 0.04))
 
 
 def occlude(random: Random, picture: np.ndarray, skin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,6 +20,13 @@ CHECKPOINT_EVERY = 200
 WARM_UP = 50
 
 
+def half_precision() -> torch.autocast:
+    """Twice as fast on a CPU that has bfloat16, and far slower on any other."""
+    return torch.autocast(
+        "cpu", torch.bfloat16, enabled=bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    )
+
+
 class Trainer:
     """Trains `network` for `steps` steps into `weights`, going on from any checkpoint beside it."""
 

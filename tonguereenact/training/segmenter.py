@@ -13,7 +13,7 @@ from tonguereenact.tongue.bisenet import BiSeNet
 from tonguereenact.tongue.layout import CLASSES, INSIDE, TONGUE
 from tonguereenact.tongue.weights import SEGMENTER, load_weights
 from tonguereenact.training.faces import Face
-from tonguereenact.training.loop import Trainer
+from tonguereenact.training.loop import Trainer, half_precision
 from tonguereenact.training.photographed import LABELS, attach_labels, label_tongues
 from tonguereenact.training.segmenter_samples import EITHER, SegmenterSamples
 from tonguereenact.training.stored import save_arrays
@@ -68,7 +68,8 @@ def overlap_loss(logits: Tensor, coverage: Tensor) -> Tensor:
 
 def _loss(network: BiSeNet, samples: SegmenterSamples, random: np.random.Generator) -> Tensor:
     pictures, coverage = samples.batch(random, BATCH)
-    heads = [logits.contiguous() for logits in network.all_heads(pictures)]
+    with half_precision():
+        heads = [logits.float().contiguous() for logits in network.all_heads(pictures)]
     truths = [F.avg_pool2d(coverage, coverage.shape[-1] // logits.shape[-1]) for logits in heads]
     main, *auxiliary = map(ohem_loss, heads, truths)
     return main + 0.3 * torch.stack(auxiliary).sum() + overlap_loss(heads[0], truths[0])

@@ -1,16 +1,17 @@
-"""Labelled mouth windows for the segmenter, made afresh for every batch."""
+"""Labelled mouth windows for the segmenter."""
 
 from dataclasses import replace
+from functools import cache
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from tonguereenact.tongue.layout import BACKGROUND, CLASSES, INSIDE, NET_SIDE, TONGUE
+from tonguereenact.tongue.layout import BACKGROUND, CLASSES, INSIDE, MAP_SIDE, NET_SIDE, TONGUE
 from tonguereenact.training import camera
 from tonguereenact.training.faces import Face, FaceGroups, pick
-from tonguereenact.training.mouths.canvas import Canvas, Random
+from tonguereenact.training.mouths.canvas import Canvas, Random, unit
 from tonguereenact.training.mouths.jaw import JawPose, pose_jaw
 from tonguereenact.training.mouths.make_up import make_up, soften_lower_lip
 from tonguereenact.training.mouths.scene import render
@@ -18,21 +19,30 @@ from tonguereenact.training.mouths.tongue import Reach
 from tonguereenact.training.mouths.variety import random_scene
 from tonguereenact.training.photographed import tongue_textures
 
-Sample = tuple[np.ndarray, np.ndarray]  # the picture, and (S, S, 4) coverages: the classes, then "either"
+Sample = tuple[np.ndarray, np.ndarray]  # the picture, and its coverages: the classes, then "either"
 EITHER = CLASSES  # inside the mouth, but it is not known whether tongue or not
+SCENES = 50_000  # each is rendered once, and filmed afresh whenever it is drawn
 
 
 class SegmenterSamples:
     def __init__(self, faces: list[Face]) -> None:
         self._faces = FaceGroups(faces)
         self._textures = tongue_textures(self._faces.tongues)
+        self._scene = cache(self._make_scene)
 
     def batch(self, random: Random, size: int) -> tuple[Tensor, Tensor]:
-        """(B, 3, S, S) pictures in 0..1 and (B, 4, S, S) coverages."""
-        pictures, labels = zip(*(self.sample(random) for _ in range(size)), strict=True)
+        """(B, 3, S, S) pictures in 0..1 and (B, 4, S/2, S/2) coverages."""
+        pictures, labels = zip(*(self._filmed(random) for _ in range(size)), strict=True)
         return _as_batch(pictures), _as_batch(labels)
 
-    def sample(self, random: Random) -> Sample:
+    def _filmed(self, random: Random) -> Sample:
+        picture, label = (part / np.float32(255) for part in self._scene(int(random.integers(SCENES))))
+        label[..., BACKGROUND] = 1 - label[..., TONGUE] - label[..., INSIDE] - label[..., EITHER]
+        picture = camera.degrade(random, camera.relight(random, picture))
+        return (picture[:, ::-1], label[:, ::-1]) if random.random() < 0.5 else (picture, label)
+
+    def _make_scene(self, seed: int) -> Sample:
+        random = np.random.default_rng([seed, 2])
         shift = tuple(random.normal(0, 0.035, 2).tolist())
         canvas = Canvas.window(NET_SIDE, float(np.exp(random.normal(0, 0.1))), random.normal(0, 0.1), shift)
         kind = random.random()
@@ -47,9 +57,9 @@ class SegmenterSamples:
         if random.random() < 0.07:
             picture, hidden = camera.occlude(random, picture, camera.skin_colour(picture))
             label *= 1 - hidden[..., None]
-        label[..., BACKGROUND] = 1 - label[..., TONGUE] - label[..., INSIDE] - label[..., EITHER]
-        picture = camera.degrade(random, camera.relight(random, picture))
-        return (picture[:, ::-1], label[:, ::-1]) if random.random() < 0.5 else (picture, label)
+        label = cv2.resize(label, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
+        # Labels are rounded down, so that they never sum to more than the whole pixel.
+        return (unit(picture) * 255 + 0.5).astype(np.uint8), (unit(label) * 255 + 0.01).astype(np.uint8)
 
     def _rendered(self, random: Random, canvas: Canvas) -> Sample:
         face = pick(random, self._faces.shut)
@@ -60,6 +70,8 @@ class SegmenterSamples:
         light = camera.guess_light(random, face)
         layers = render(face, scene, canvas, light)
         skin = make_up(random, layers.jaw, canvas, light * scene.look.colour)
+        if random.random() < 0.2:
+            skin = camera.clothe(random, skin, canvas, layers.jaw.gap)
         label = _label(layers.tongue, layers.alpha - layers.tongue)
         if scene.tongue is not None and scene.tongue.reach is Reach.INSIDE and random.random() < 0.5:
             return soften_lower_lip(random, layers.on(skin, light), layers.jaw, canvas), label
