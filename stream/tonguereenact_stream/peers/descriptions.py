@@ -5,6 +5,8 @@ from collections import Counter
 
 from aiortc.sdp import SessionDescription
 
+from tonguereenact_stream.peers.encoders import VIDEO_CODECS
+
 MAX_SDP_BYTES = 64_000
 MAX_CANDIDATES = 100
 
@@ -25,7 +27,7 @@ def offered_kinds(sdp: str, direction: str) -> set[str]:
         raise BadDescription("the offer may hold one video and one audio track at most")
     if any(len(section.ice_candidates) > MAX_CANDIDATES for section in media):
         raise BadDescription(f"the offer may hold {MAX_CANDIDATES} candidates a track at most")
-    kinds = {section.kind for section in media if section.direction in (direction, "sendrecv", None)}
+    kinds = {section.kind for section in media if section.direction in (direction, "sendrecv")}
     if "video" not in kinds:
         raise BadDescription(f"the offer needs a {direction} video track")
     return kinds & {"video", "audio"}
@@ -41,5 +43,9 @@ def without_hidden_candidates(sdp: str) -> str:
 
 def video_codec(answer: str) -> str:
     """The MIME type, in lower case, of the video that both sides agreed on."""
-    section = next(section for section in SessionDescription.parse(answer).media if section.kind == "video")
-    return section.rtp.codecs[0].mimeType.lower()
+    for section in SessionDescription.parse(answer).media:
+        if section.kind == "video" and section.port and section.rtp.codecs:
+            name = section.rtp.codecs[0].mimeType.lower()
+            if name in VIDEO_CODECS:
+                return name
+    raise BadDescription("the two sides have no video codec in common; use H.264 or VP8")

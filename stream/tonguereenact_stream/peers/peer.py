@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from aiortc import RTCBundlePolicy, RTCConfiguration, RTCIceServer, RTCPeerConnection, RTCSessionDescription
 
 from tonguereenact_stream.errors import StreamError
-from tonguereenact_stream.peers.descriptions import BadDescription, without_hidden_candidates
+from tonguereenact_stream.peers.descriptions import BadDescription, video_codec, without_hidden_candidates
 
 # Every live peer sends at least a report every few seconds.
 SILENCE_SECONDS = 15.0
@@ -28,17 +28,15 @@ class Peer:
 
     async def answer(self, offer: str) -> str:
         await self.accept(offer, "offer")
-        return await self.describe(await self.connection.createAnswer())
+        with _blaming("offer"):
+            answer = await self.connection.createAnswer()
+        video_codec(answer.sdp)
+        return await self.describe(answer)
 
     async def accept(self, sdp: str, kind: str) -> None:
-        try:
-            await self.connection.setRemoteDescription(
-                RTCSessionDescription(without_hidden_candidates(sdp), kind)
-            )
-        except Exception as error:  # aiortc has no one type for a description that it cannot use
-            raise BadDescription(
-                f"the {kind} cannot be used ({error}); send H.264 or VP8, and Opus"
-            ) from error
+        description = RTCSessionDescription(without_hidden_candidates(sdp), kind)
+        with _blaming(kind):
+            await self.connection.setRemoteDescription(description)
 
     async def describe(self, description: RTCSessionDescription) -> str:
         """Our side of the session, with all its candidates."""
@@ -80,3 +78,11 @@ class Peer:
             self._settled.set()
         elif self.connection.connectionState in ("failed", "closed"):
             self.end()
+
+
+@contextlib.contextmanager
+def _blaming(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # aiortc has no one type for a description that it cannot use
+        raise BadDescription(f"the {kind} cannot be used ({error}); send H.264 or VP8, and Opus") from error

@@ -74,9 +74,9 @@ class Publisher:
         answer = await self._post(await peer.describe(await peer.connection.createOffer()))
         try:
             await peer.accept(answer, "answer")
+            self._broadcast.join(peer, feeds, answer)
         except BadDescription as error:
             raise StreamError(f"{self._place} gave no usable WHIP answer; check the address") from error
-        self._broadcast.join(peer, feeds, answer)
         await peer.wait_until_open()
         if peer.connection.connectionState != "connected":
             raise StreamError(
