@@ -148,7 +148,7 @@ class Driver(Client):
 
 
 class Viewer(Client):
-    """`seen` lists its frames and `heard` the times of its loud sounds. Unless `look`, it reads only stamps."""
+    """`seen` lists its frames and `heard` its loud sounds' times. Unless `look`, it reads only stamps."""
 
     def __init__(self, *, codec="H264", sound=False, look=True):
         super().__init__()

@@ -27,6 +27,8 @@ def offered_kinds(sdp: str, direction: str) -> set[str]:
         raise BadDescription("the offer may hold one video and one audio track at most")
     if any(len(section.ice_candidates) > MAX_CANDIDATES for section in media):
         raise BadDescription(f"the offer may hold {MAX_CANDIDATES} candidates a track at most")
+    if not any(section.dtls and section.dtls.fingerprints for section in media):
+        raise BadDescription("the offer needs a track and a DTLS fingerprint")
     kinds = {section.kind for section in media if section.direction in (direction, "sendrecv")}
     if "video" not in kinds:
         raise BadDescription(f"the offer needs a {direction} video track")

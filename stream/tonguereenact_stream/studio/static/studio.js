@@ -128,13 +128,14 @@ async function drawCameraList() {
 
 // Changing
 
-async function send(method, path, body) {
+/** `subject` is the name to put before a refusal. */
+async function send(method, path, body, subject) {
   changes++;
   $("alert").hidden = true;
   try {
     draw(await (await request(method, path, { body })).json());
   } catch (error) {
-    alertUser(error);
+    alertUser(subject && error instanceof Refusal ? new Error(`“${subject}”: ${error.message}`) : error);
   }
   changes++;
 }
@@ -142,7 +143,7 @@ async function send(method, path, body) {
 const change = (settings) => send("POST", "/api/settings", JSON.stringify(settings));
 
 async function upload(path, file) {
-  if (file.size <= (state?.max_upload_bytes ?? Infinity)) return send("POST", path, file);
+  if (file.size <= (state?.max_upload_bytes ?? Infinity)) return send("POST", path, file, file.name);
   alertUser(new Error(`“${file.name}” is over ${state.max_upload_bytes / 1e6} MB; save a smaller copy`));
 }
 

@@ -1,0 +1,203 @@
+"""The studio's pages in real headless Chromium, with a clip as its camera."""
+
+import asyncio
+import base64
+import io
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.async_api import expect
+
+from tests.cli.stand_in import started
+from tests.stream.clips import decode, make_clip
+from tests.stream.fakes import BLUE, GREEN, PATIENCE, picture_file, until
+from tests.stream.programs import chromium, find_program
+from tests.stream.stamps import camera_picture, is_colour, read_stamp, shows_camera
+from tests.stream.studios import TOKEN, running_studio
+from tonguereenact.assets import SAMPLE_DRIVER
+from tonguereenact_stream import VideoWriter, read_frames
+
+GRAB = """video => {
+  if (video.readyState < 2) return null;
+  const canvas = Object.assign(document.createElement("canvas"), { width: video.videoWidth, height: video.videoHeight });
+  canvas.getContext("2d").drawImage(video, 0, 0);
+  return canvas.toDataURL().split(",")[1];
+}"""
+
+
+def make_camera(folder, pictures):
+    return make_clip(folder / "camera.y4m", pictures, codec="rawvideo")
+
+
+@pytest.fixture
+def camera(tmp_path):
+    return make_camera(tmp_path, [camera_picture(number, (320, 180)) for number in range(1, 91)])
+
+
+async def shown(page, condition=lambda rgb: True):
+    """The first picture of the page's avatar that meets the condition."""
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        if png := await page.locator("#avatar").evaluate(GRAB):
+            rgb = np.array(Image.open(io.BytesIO(base64.b64decode(png))).convert("RGB"))
+            if condition(rgb):
+                return rgb
+        await asyncio.sleep(0.1)
+    raise AssertionError("the page never showed such a picture")
+
+
+async def moves(page, colour=GREEN):
+    first = await shown(page, lambda rgb: read_stamp(rgb) and is_colour(rgb, colour))
+    later = await shown(page, lambda rgb: read_stamp(rgb) not in (0, read_stamp(first)))
+    assert not shows_camera(later)
+
+
+async def open_page(browser, url, *, start=False):
+    page = await browser.new_page()
+    await page.goto(url)
+    if start:
+        await page.get_by_role("button", name="Start camera").click()
+    return page
+
+
+def difference(first, second):
+    return np.abs(first.astype(int) - second).mean()
+
+
+async def test_the_real_avatar_moves_changes_portrait_and_is_watched(tmp_path):
+    find_program("chromium", "chromium-browser", "google-chrome")
+    faces = [frame.rgb for frame in read_frames(SAMPLE_DRIVER)][:180:2]
+    Image.fromarray(faces[0]).save(tmp_path / "Someone else.JPG")
+    with started(
+        "serve", "--port", 0, "--size", 256, "--recordings", tmp_path, module="tonguereenact"
+    ) as serve:
+        url = (await asyncio.to_thread(serve.stdout.readline)).split()[-1]
+        async with chromium(make_camera(tmp_path, faces)) as browser:
+            page = await open_page(browser, url)
+            resting = await shown(page)
+            await page.get_by_role("button", name="Start camera").click()
+            await expect(page.locator("#connection")).to_have_text("Live")
+            moved = await shown(page, lambda rgb: difference(rgb, resting) > 3)
+            await shown(page, lambda rgb: difference(rgb, moved) > 2)
+
+            await page.locator("#portrait-file").set_input_files(tmp_path / "Someone else.JPG")
+            await expect(page.get_by_role("button", name="Someone else.JPG", pressed=True)).to_be_visible()
+            await shown(page, lambda rgb: difference(rgb, resting) > 20)
+
+            watcher = await open_page(browser, f"{url}watch")
+            watched = await shown(watcher, lambda rgb: difference(rgb, resting) > 20)
+            await shown(watcher, lambda rgb: difference(rgb, watched) > 2)
+        serve.send_signal(signal.SIGINT)
+        await asyncio.to_thread(serve.communicate, timeout=60)
+    assert serve.returncode == 0
+
+
+async def test_every_control_works_and_the_users_own_picture_shows_only_if_asked(
+    tmp_path, camera, virtual_camera
+):
+    async with running_studio(tmp_path) as studio, chromium(camera) as browser:
+        page, processor = await open_page(browser, studio.url, start=True), studio.processor
+        await moves(page)
+        await expect(page.locator("#fps")).to_contain_text("fps")
+        await expect(page.locator("#delay")).to_contain_text("ms")
+        await expect(page.locator("#device")).to_have_text("CPU")
+        await expect(page.locator("#cameras")).to_contain_text("camera.y4m")
+        processor.hints = ("no face", "too dark")
+        await expect(page.locator("#hint")).to_contain_text("No face: look at the camera. Too dark")
+
+        await expect(page.locator("#preview")).to_be_hidden()
+        await page.get_by_label("Show my own picture").check()
+        await expect(page.locator("#preview")).to_be_visible()
+
+        await expect(page.locator("#recalibrate")).to_be_enabled()
+        for key in "tmn":
+            await page.keyboard.press(key)
+        await until(
+            lambda: (processor.tongue, processor.mirror, processor.recalibrations) == (False, True, 1)
+        )
+        for name, background in [("Blur", "blur"), ("Colour", "#00b140")]:
+            await page.get_by_role("button", name=name, exact=True).press("Enter")
+            await until(lambda background=background: processor.background == background)
+
+        await page.get_by_label("Virtual camera").click()
+        await expect(page.locator("#virtual-note")).to_contain_text("delay your microphone by")
+        await page.get_by_label("Virtual camera").click()
+        await until(lambda: virtual_camera.closed)
+
+        await page.get_by_role("button", name="Record").click()
+        await expect(page.locator("#recording-badge")).to_be_visible()
+        await moves(page)
+        await page.get_by_role("button", name="Stop recording").click()
+        async with page.expect_download() as download:
+            await page.get_by_role("button", name="Download").click()
+        assert is_colour(decode(await (await download.value).path())[-1][1], GREEN)
+
+
+async def test_a_dropped_portrait_is_worn_and_its_name_stays_text(tmp_path, camera):
+    name = '<img src=x> & "me".png'
+    drop = """([name, bytes]) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    }"""
+    async with running_studio(tmp_path) as studio, chromium(camera) as browser:
+        page = await open_page(browser, studio.url, start=True)
+        await page.evaluate(drop, [name, list(b"words")])
+        await expect(page.get_by_role("alert")).to_contain_text(name)
+        await page.evaluate(drop, [name, list(picture_file(BLUE))])
+        await moves(page, BLUE)
+        await expect(page.get_by_role("button", name=name, exact=True, pressed=True)).to_be_visible()
+        assert await page.locator('img[src="x"]').count() == 0
+        await page.get_by_role("button", name="green.png", exact=True).click()
+        await moves(page, GREEN)
+
+
+async def test_the_pages_carry_on_through_a_reload_and_a_restart_of_the_server(tmp_path, camera):
+    async with chromium(camera) as browser:
+        async with running_studio(tmp_path) as studio:
+            page = await open_page(browser, studio.url, start=True)
+            watcher = await open_page(browser, f"{studio.url}/watch")
+            await moves(page)
+            first = studio.room.driver
+            await page.reload()
+            await until(lambda: studio.room.driver not in (None, first))
+            await moves(page)
+        await expect(page.locator("#connection")).to_have_text("Reconnecting")
+        async with running_studio(tmp_path, port=studio.port) as studio:
+            studio.processor.colour = BLUE
+            await moves(page, BLUE)
+            await moves(watcher, BLUE)
+
+
+async def test_on_a_phone_with_a_token_the_page_fits_and_its_viewer_link_only_watches(tmp_path, camera):
+    phone = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+    async with running_studio(tmp_path, token=TOKEN) as studio, chromium(camera, **phone) as browser:
+        page = await open_page(browser, f"{studio.url}/#token={TOKEN}", start=True)
+        await moves(page)
+        assert TOKEN not in page.url
+        await page.get_by_role("button", name="Copy viewer link").tap()
+        link = await page.get_by_label("Viewer link").input_value()
+        assert await page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert TOKEN not in link
+        await moves(await open_page(browser, link))
+        intruder = await open_page(browser, link.replace("/watch", "/"))
+        await expect(intruder.get_by_role("alert")).to_contain_text("can only watch")
+
+
+async def test_written_files_play_with_their_true_colours(tmp_path, camera):
+    colour = (200, 120, 90)
+    async with chromium(camera) as browser:
+        page = await browser.new_page()
+        for name, live in [("a.mp4", False), ("b.mp4", True), ("c.webm", False)]:
+            with VideoWriter(tmp_path / name, (161, 97), live=live) as writer:
+                for _ in range(5):
+                    writer.write(np.full((97, 161, 3), colour, np.uint8))
+            data = base64.b64encode(writer.path.read_bytes()).decode()
+            await page.set_content(
+                f'<video id="avatar" autoplay muted src="data:video/{Path(name).suffix[1:]};base64,{data}">'
+            )
+            assert is_colour(await shown(page), colour, 4)
