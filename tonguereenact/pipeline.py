@@ -28,7 +28,7 @@ from tonguereenact.tracking.tracker import Tracked, Tracker
 from tonguereenact_engines import Array
 
 MIN_SIDE, MAX_SIDE = 64, 2160
-_PORTRAIT_SIDE = 4096
+PORTRAIT_SIDE = 4096
 _USUAL_DT, _SHORTEST_DT, _LONGEST_DT = 1 / 30, 1 / 240, 0.5
 _DARK_BELOW = 45  # of 255, in the face's brighter parts
 _STILL_FRAMES = 5  # for the mouth's filters to settle
@@ -200,4 +200,4 @@ class Reenactor:
 
 def _read(portrait: ImageSource | None) -> tuple[np.ndarray, str]:
     source = SAMPLE_PORTRAIT if portrait is None else portrait
-    return load_image(source, _PORTRAIT_SIDE), describe(source)
+    return load_image(source, PORTRAIT_SIDE), describe(source)

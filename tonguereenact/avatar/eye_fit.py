@@ -74,8 +74,8 @@ def _lid_shifts(
     """(16, 2): how far the eye's white reaches past each point of its outline."""
     along = np.roll(outline, -1, 0) - np.roll(outline, 1, 0)
     outward = along[:, ::-1] * (1, -1) / np.maximum(np.hypot(*along.T), 1e-6)[:, None]
-    within = outline + (outline.mean(0) - outline) * np.array([0.25, 0.4, 0.55])[:, None, None]
-    within = within[np.linalg.norm(within - centre, axis=2) > 1.15 * radius]
+    within = outline + (outline.mean(0) - outline) * np.array([0.05, 0.12, 0.2, 0.3])[:, None, None]
+    within = within[np.linalg.norm(within - centre, axis=2) > 1.05 * radius]
     if len(within) < 4:
         return np.zeros_like(outline)
     white, skin = (

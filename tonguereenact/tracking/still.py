@@ -93,6 +93,12 @@ class StillTracker:
         """Exact landmarks from rough ones."""
         return self._repeat_mesh(image, window_around(landmarks))[0]
 
+    def follow(self, image: np.ndarray, landmarks: np.ndarray) -> np.ndarray | None:
+        """The landmarks of a face that was last seen at `landmarks`, or None if it is gone."""
+        matrix = window_around(landmarks)
+        landmarks, presence = self._mesh(crop(image, matrix, MESH_SIDE), matrix)
+        return landmarks if presence[0] >= MIN_PRESENCE else None
+
     def sureness(self, image: np.ndarray, face: Face) -> float:
         """The detector's mean score for a face, from three distances."""
         scores = []

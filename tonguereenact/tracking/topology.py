@@ -42,6 +42,7 @@ IRISES = [[468, 469, 470, 471, 472], [473, 474, 475, 476, 477]]  # the centre, t
 BROWS = [[46, 53, 52, 65, 55, 70, 63, 105, 66, 107], [276, 283, 282, 295, 285, 300, 293, 334, 296, 336]]
 OUTER_EYE_CORNERS = [33, 263]
 EARS = [234, 454]  # where the face meets them
+NOSE_TIP = 1
 CHIN = 152
 OVAL = [  # clockwise from the top of the forehead
     10, 338, 297, 332, 284, 251, 389, 356, 454, 323, 361, 288, 397, 365, 379, 378, 400, 377,

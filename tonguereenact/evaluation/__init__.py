@@ -1,0 +1,1 @@
+"""Measuring the product on portraits, clips and masks."""
