@@ -23,7 +23,8 @@ from tonguereenact_stream import VideoWriter, read_frames
 
 GRAB = """video => {
   if (video.readyState < 2) return null;
-  const canvas = Object.assign(document.createElement("canvas"), { width: video.videoWidth, height: video.videoHeight });
+  const canvas = document.createElement("canvas");
+  [canvas.width, canvas.height] = [video.videoWidth, video.videoHeight];
   canvas.getContext("2d").drawImage(video, 0, 0);
   return canvas.toDataURL().split(",")[1];
 }"""

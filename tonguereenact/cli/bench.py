@@ -22,13 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_portrait(parser)
     add = parser.add_argument
     add("--clip", type=options.user_path, metavar="FILE", help="the driver (default: the bundled sample)")
-    add("--frames", type=_frame_range, metavar="FIRST-LAST", help="the frames with the tongue out, from 0")
+    add("--frames", type=frame_range, metavar="FIRST-LAST", help="the frames with the tongue out, from 0")
     add("--fps", type=options.whole_number(1, 480), default=30, metavar="N", help="target rate (default: 30)")
     add("--duration", type=options.seconds, default=60.0, metavar="S", help="seconds to run (default: 60)")
     options.add_shared_options(parser)
 
 
-def _frame_range(text: str) -> tuple[int, int]:
+def frame_range(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", text)
     if not match or int(match[1]) >= int(match[2]):
         raise argparse.ArgumentTypeError(f"{text!r} is not a range of frames such as 138-162")

@@ -1,0 +1,36 @@
+"""The command line, with each picture stamped with the number of the camera frame that drove it.
+
+Usage: python -m benchmarks.stamped real|stand-in SECONDS_A_FRAME COMMAND...
+"""
+
+import sys
+import time
+
+import numpy as np
+
+import tonguereenact
+from tests.cli.stand_in import FakeReenactor
+from tests.stream.stamps import read_stamp, stamp
+from tonguereenact.cli import main
+
+
+def stamped(base: type, least_seconds: float) -> type:
+    class Stamped(base):
+        def __call__(self, rgb: np.ndarray, when: float | None = None) -> np.ndarray:
+            due = time.perf_counter() + least_seconds
+            picture = stamp(super().__call__(rgb, when), read_stamp(rgb))
+            if (left := due - time.perf_counter()) > 0:
+                time.sleep(left)
+            return picture
+
+        def rest(self) -> np.ndarray:
+            return stamp(super().rest(), 0)
+
+    return Stamped
+
+
+if __name__ == "__main__":
+    kind, seconds, *command = sys.argv[1:]
+    base = tonguereenact.Reenactor if kind == "real" else FakeReenactor
+    tonguereenact.Reenactor = stamped(base, float(seconds))
+    sys.exit(main(command))
