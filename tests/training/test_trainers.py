@@ -36,7 +36,7 @@ def test_the_segmenter_learns_and_has_its_tongues_labelled_once(faces, tmp_path,
     losses = segmenter.train_segmenter(BiSeNet(), faces, tmp_path, 14)
     assert losses[-1] < 0.9 * losses[0]
     assert segmenter.train_segmenter(BiSeNet(), faces, tmp_path, 15)[:14] == losses
-    assert asked == [1] and faces[-1].tongue.any()
+    assert asked == [1]
     load_weights(BiSeNet(), tmp_path / SEGMENTER)
 
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tonguereenact.tensors import mix, ramp
+from tonguereenact.tensors import bell, mix, ramp
 from tonguereenact.tongue.draft import Draft, draft_from
 from tonguereenact.tongue.geometry import centres, lip_edges, opening
 from tonguereenact.tongue.layout import MAP_SIDE, SIDE
@@ -17,6 +17,7 @@ from tonguereenact.tongue.resample import shrink
 OUT_AREA = (0.002, 0.01)  # of the window: tongue past the lips, from hardly any to plainly out
 ROOT = 0.2  # how far down a tongue that is out still follows the upper lip's curve
 OVERSCAN = 0.006  # the driver's mouth is tucked this far behind each lip, so that no lip comes with it
+MESH_ERROR = 0.05  # how far the mask may correct the mesh's lips
 
 
 class Anchor(nn.Module):
@@ -26,17 +27,35 @@ class Anchor(nn.Module):
         parted = opening(driver_lips, MAP_SIDE)
         out = ramp((tongue * (1 - parted)).mean(), *OUT_AREA)
         trust = ramp(seen.mean() / (parted.mean() + 0.002), 0.15, 0.5)
-        grid = _sources(driver_lips, avatar_lips, out)
-        moved = F.grid_sample(layers, grid, align_corners=False)
-        return draft_from(moved, opening(avatar_lips, SIDE)), trust
+        grid = _sources(driver_lips, avatar_lips, _lip_errors(seen, driver_lips) * (1 - out), out)
+        draft = draft_from(F.grid_sample(layers, grid, align_corners=False), opening(avatar_lips, SIDE))
+        # A tongue that lies inside the driver's mouth stays behind the avatar's lips.
+        tongue = draft.tongue * torch.maximum(draft.opening, ramp(out, 0.2, 0.6))
+        return draft._replace(tongue=tongue, alpha=torch.maximum(draft.opening, tongue)), trust
 
 
-def _sources(driver_lips: Tensor, avatar_lips: Tensor, out: Tensor) -> Tensor:
+def _lip_errors(seen: Tensor, lips: Tensor) -> Tensor:
+    """(2, MAP_SIDE): how far below the mesh's upper and lower lip the mask ends, in each column."""
+    seen = seen[0, 0]
+    height = seen.mean(0)
+    middle = centres(MAP_SIDE, seen) @ seen / (seen.sum(0) + 1e-4)
+    errors = torch.stack([middle - height / 2, middle + height / 2]) - torch.cat(
+        lip_edges(lips, MAP_SIDE)
+    ).view(2, -1)
+    return errors.clamp(-MESH_ERROR, MESH_ERROR) * ramp(height, 0.01, 0.04)
+
+
+def _sources(driver_lips: Tensor, avatar_lips: Tensor, lip_errors: Tensor, out: Tensor) -> Tensor:
     """(1, SIDE, SIDE, 2) in -1..1: where in the driver's window each pixel of the avatar's comes from."""
     (driver_centre, driver_width), (centre, width) = _span(driver_lips), _span(avatar_lips)
     scale = (driver_width / width).clamp(0.7, 1.4).pow(1 - 0.75 * out)
+    x = centres(SIDE, out)
+    source_x = (x - centre) * scale + driver_centre
+    nearby = bell((source_x - centres(MAP_SIDE, out)[:, None]) / 0.04)
+    upper_error, lower_error = (lip_errors @ nearby / (nearby.sum(0) + 1e-4)).unbind()
     across = (driver_lips[..., :1] - driver_centre) / scale + centre
     driver_upper, driver_lower = lip_edges(torch.cat([across, driver_lips[..., 1:]], -1), SIDE)
+    driver_upper, driver_lower = driver_upper + upper_error, driver_lower + lower_error
     upper, lower = lip_edges(avatar_lips, SIDE)
     gap = (lower - upper).clamp(min=0.01)
     tuck = (OVERSCAN * ramp(driver_lower - driver_upper, 0, 0.05)) * (1 - out)
@@ -44,12 +63,10 @@ def _sources(driver_lips: Tensor, avatar_lips: Tensor, out: Tensor) -> Tensor:
     # However far the lips disagree, teeth are stretched or squashed by a third at most.
     stretch = torch.clamp(driver_lower - tuck - lower - at_upper, -gap / 3, gap / 2)
     at_lower = mix(at_upper + stretch, at_upper[..., SIDE // 2, None], out)
-    x = centres(SIDE, out)
     y = x[:, None]
     along = ((y - upper) / torch.maximum(gap, ROOT * out)).clamp(0, 1)
     source_y = (2 * y - 1) + 2 * at_upper + 2 * (at_lower - at_upper) * along
-    source_x = 2 * ((x - centre) * scale + driver_centre) - 1
-    return torch.stack([source_x.expand(1, SIDE, SIDE), source_y[:, 0]], -1)
+    return torch.stack([(2 * source_x - 1).expand(1, SIDE, SIDE), source_y[:, 0]], -1)
 
 
 def _span(lips: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""The mouth window's autoencoder. Its decoder relights the draft, so the driver's detail is never lost."""
+"""The mouth window's autoencoder. Its decoder relights and sharpens the draft, so no detail is lost."""
 
 from typing import NamedTuple
 
@@ -8,12 +8,12 @@ from torch.nn import functional as F
 
 from tonguereenact.tongue.colour import IVORY, colour, grey
 from tonguereenact.tongue.draft import Draft
-from tonguereenact.tongue.layout import LATENT_CHANNELS, MAP_SIDE
+from tonguereenact.tongue.layout import LATENT_CHANNELS, MAP_SIDE, SIDE
 from tonguereenact.tongue.resample import Resample
 
 TONGUE_PLANE = 4  # of `mouth_planes`
 MAX_SHADOW = 0.85
-FLESH = (0.8, 0.33, 0.35)
+FLESH = (0.8, 0.3, 0.31)
 
 
 def convolve(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -39,7 +39,7 @@ class Encoder(nn.Module):
         self.layers = nn.Sequential(eighth_size(3, 32), narrow, nn.BatchNorm2d(LATENT_CHANNELS, affine=False))
 
     def forward(self, picture: Tensor) -> Tensor:
-        return self.layers(centred(picture))
+        return self.layers(centred(picture)).float()
 
 
 class Lighting(NamedTuple):
@@ -47,7 +47,7 @@ class Lighting(NamedTuple):
 
     kept: Tensor  # (B, 1, M, M): how much of the draft's own colour stays
     painted: Tensor  # (B, 3, M, M): the colour that is added, as bright as the draft is
-    sharpen: Tensor  # (B, 1, M, M) on its fine detail
+    gloss: Tensor  # (B, 1, M, M) in 0..1: where a wet tongue mirrors the light
     shadow: Tensor  # (B, 1, M, M): the share of light that the face loses
 
 
@@ -61,33 +61,46 @@ class Decoder(nn.Module):
         self.fine = convolve(16, 16)
         self.head = nn.Conv2d(16, 6, 1)
         nn.init.zeros_(self.head.weight)
-        self.head.bias = nn.Parameter(torch.tensor([0.0, 2, 0, 0, 0, 0]))  # training starts near the paste
+        self.head.bias = nn.Parameter(torch.tensor([0.0, 2, 0, 0, -3, 0]))  # training starts near the paste
 
     def forward(self, latent: Tensor, planes: Tensor) -> Lighting:
         """`planes` are the draft's, from `mouth_planes`."""
         coarse = self.coarse(_doubled(self.from_latent(latent)) + self.draft_coarse(planes))
-        answer = self.head(self.fine(_doubled(coarse) + self.draft_fine(planes))).contiguous()
-        level, shares, sharpen, shadow = answer.split([1, 3, 1, 1], 1)
+        answer = self.head(self.fine(_doubled(coarse) + self.draft_fine(planes))).float().contiguous()
+        level, shares, gloss, shadow = answer.split([1, 3, 1, 1], 1)
         # A palette of flesh and ivory: a free gain on each channel turned teeth green.
-        kept, flesh, ivory = ((1.3 * (level / 2).tanh()).exp() * shares.softmax(1)).split(1, 1)
+        kept, flesh, ivory = ((2 * (level / 3).tanh()).exp() * shares.softmax(1)).split(1, 1)
         painted = flesh * _unit_grey(FLESH, flesh) + ivory * _unit_grey(IVORY, ivory)
-        return Lighting(kept, painted, sharpen.sigmoid() * 1.5, (shadow - 2).sigmoid() * MAX_SHADOW)
+        return Lighting(kept, painted, gloss.sigmoid(), (shadow - 2).sigmoid() * MAX_SHADOW)
 
 
 class Relight(nn.Module):
-    """Applies the decoder's answer to a draft `side` pixels across."""
+    """Applies the decoder's answer to a draft `side` pixels across, four to each of the answer's."""
 
     def __init__(self, side: int) -> None:
         super().__init__()
-        self.enlarge = Resample(MAP_SIDE, side, 0.5)
-        self.blur = Resample(side, side, side / 110)
+        self.enlarge = Resample(side * MAP_SIDE // SIDE, side, 0.5)
 
-    def forward(self, mouth: Tensor, alpha: Tensor, lighting: Lighting) -> tuple[Tensor, Tensor]:
-        """The lit (B, 3, S, S) mouth, and the (B, 1, S, S) shadow on the face."""
-        kept, painted, sharpen, shadow = (self.enlarge(part) for part in lighting)
-        brightness = grey(mouth)
-        detail = (brightness * self.blur(alpha) - self.blur(brightness * alpha)) * sharpen
-        return (mouth + detail) * kept + (brightness + detail) * painted, shadow
+    def forward(self, mouth: Tensor, lighting: Lighting) -> Tensor:
+        return mouth * self.enlarge(lighting.kept) + grey(mouth) * self.enlarge(lighting.painted)
+
+
+class Sharpener(nn.Module):
+    """Brings back the edges and the seams between teeth that a webcam and resampling wear down.
+
+    It changes brightness alone, so it cannot fringe an edge with colour.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        wide = nn.Sequential(nn.Conv2d(3, 16, 4, 2, 1), nn.LeakyReLU(0.1))
+        head = nn.Conv2d(16, 4, 1)
+        nn.init.zeros_(head.weight)
+        self.layers = nn.Sequential(wide, convolve(16, 16), convolve(16, 16), head)
+
+    def forward(self, mouth: Tensor, alpha: Tensor) -> Tensor:
+        change = self.layers(centred(mouth) * alpha).float().contiguous()
+        return mouth * F.pixel_shuffle((1 + change).clamp(0.1, 2), 2)
 
 
 def mouth_planes(draft: Draft) -> Tensor:

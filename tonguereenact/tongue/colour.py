@@ -10,8 +10,8 @@ from tonguereenact.tensors import mix, ramp
 
 # In white light:
 SKIN = (0.74, 0.55, 0.46)  # an average
-PINK = (0.77, 0.44, 0.44)  # the lit part of a tongue
-IVORY = (0.96, 0.91, 0.84)
+PINK = (0.78, 0.46, 0.455)  # the lit part of a tongue
+IVORY = (0.97, 0.91, 0.82)
 CAVITY = (0.13, 0.04, 0.045)
 _LUMA = (0.3, 0.59, 0.11)
 # Skin of every shade lies near one line in log colour. What is off the line is surely the light's doing.
@@ -57,7 +57,7 @@ def portrait_light(window: Tensor) -> Tensor:
     skin = lit_skin(window)
     saturation = ramp((skin.amax(1, keepdim=True) / skin.amin(1, keepdim=True)).log(), 0.03, 0.22)
     # Dark skin is no sign of a dark room, so brightness follows the skin only a little.
-    level = (0.58 + 0.52 * skin.amax(1, keepdim=True)).clamp(max=1.04)
+    level = (0.66 + 0.4 * skin.amax(1, keepdim=True)).clamp(max=1.04)
     tint = _tint(skin, along=0.28, off=0.55)
     # Green teeth look ill in any light, so a green cast is shown as a golden one.
     green = (tint[:, 1:2] / tint[:, :1]).clamp(min=1)

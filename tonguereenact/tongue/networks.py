@@ -7,7 +7,15 @@ import torch
 from diffusers import DDIMScheduler, UNet2DConditionModel
 from torch import Tensor, nn
 
-from tonguereenact.tongue.autoencoder import Decoder, Encoder, centred, convolve, eighth_size, mouth_planes
+from tonguereenact.tongue.autoencoder import (
+    Decoder,
+    Encoder,
+    Sharpener,
+    centred,
+    convolve,
+    eighth_size,
+    mouth_planes,
+)
 from tonguereenact.tongue.draft import Draft
 from tonguereenact.tongue.layout import GUIDANCE_CHANNELS, LATENT_CHANNELS, LATENT_SIDE, TIMESTEPS
 
@@ -52,6 +60,7 @@ class SynthesisNetworks(nn.Module):
         super().__init__()
         self.encoder = Encoder()
         self.decoder = Decoder()
+        self.sharpener = Sharpener()
         self.face_guidance = Guidance(3)
         self.mouth_guidance = Guidance(6)
         self.unet = UNet2DConditionModel(

@@ -8,23 +8,25 @@ from tonguereenact.tongue.geometry import centres
 from tonguereenact.tongue.layout import MAP_SIDE, SIDE
 from tonguereenact.tongue.resample import Resample, shrink
 
-CELLS = 128  # across the window
-DEPTH = 0.03
-GLINT = 0.07  # how much brighter the few wet ones are
+CELLS = 150  # across the window
+DEPTH = 0.022
+SHEEN = 0.12  # the light that a glossy patch adds all over,
+GLINT = 0.2  # and on the few papillae that catch it
 
 
 class Papillae(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         noise = torch.randn(CELLS, CELLS, generator=torch.Generator().manual_seed(1))
-        self.grain = constant((DEPTH * noise + GLINT * (noise - 1.7).clamp(min=0)).numpy())
+        self.grain = constant(noise.numpy())
         self.enlarge = Resample(MAP_SIDE, SIDE)
 
-    def forward(self, tongue: Tensor) -> Tensor:
-        """A (1, 1, S, S) mask -> (1, 1, SIDE, SIDE) gains about 1, in a pattern that moves with the mask."""
+    def forward(self, mouth: Tensor, tongue: Tensor, gloss: Tensor) -> Tensor:
+        """Roughen and wet the tongue in a (1, 3, SIDE, SIDE) mouth. The pattern moves with its mask."""
         tongue = shrink(tongue, MAP_SIDE)
         grain = _taps(tongue.sum(3).flatten()) @ self.grain @ _taps(tongue.sum(2).flatten()).T
-        return 1 + grain * self.enlarge(tongue)
+        shine = self.enlarge(gloss * tongue) * (SHEEN + GLINT * (grain - 0.4).clamp(min=0))
+        return mouth * (1 + grain * self.enlarge(DEPTH * tongue)) + shine
 
 
 def _taps(profile: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ from tonguereenact.tongue.geometry import planes
 from tonguereenact.tongue.layout import LATENT_CHANNELS, LATENT_SIDE, MAP_SIDE, NET_SIDE, SIDE, TIMESTEPS
 from tonguereenact.tongue.networks import SynthesisNetworks
 from tonguereenact.tongue.papillae import Papillae
-from tonguereenact.tongue.resample import shrink
+from tonguereenact.tongue.resample import Resample, shrink
 from tonguereenact.tongue.weights import load_weights
 
 COLD_CHANGE = 0.25  # mean change of the draft's latent, inside the mask, past which the cache is of no use
@@ -114,7 +114,9 @@ class Denoise(nn.Module):
 class Decode(nn.Module):
     def __init__(self, weights: Path) -> None:
         super().__init__()
-        self.decoder = load_weights(SynthesisNetworks(), weights).decoder
+        networks = load_weights(SynthesisNetworks(), weights)
+        self.decoder, self.sharpener = networks.decoder, networks.sharpener
+        self.enlarge = Resample(MAP_SIDE, SIDE, 0.5)
         self.relight = Relight(SIDE)
         self.papillae = Papillae()
 
@@ -129,8 +131,9 @@ class Decode(nn.Module):
         light: Tensor,
     ) -> Tensor:
         lighting = self.decoder(estimate[0], draft_planes)
-        mouth, shadow = self.relight(mouth, alpha, lighting._replace(shadow=lighting.shadow * dilated))
-        mouth = mouth * self.papillae(draft_planes[:, TONGUE_PLANE, None])
+        mouth = self.sharpener(self.relight(mouth, lighting), alpha)
+        mouth = self.papillae(mouth, draft_planes[:, TONGUE_PLANE, None], lighting.gloss)
+        shadow = self.enlarge(lighting.shadow * dilated)
         # The shadow is a dark veil, so the avatar's own pixels stay sharp under it at any size.
         veil = (shadow - FAINTEST_SHADOW).clamp(min=0) * (1 - alpha)
         covered = alpha + veil

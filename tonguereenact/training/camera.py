@@ -7,7 +7,17 @@ import numpy as np
 
 from tonguereenact.tongue.colour import SKIN
 from tonguereenact.training.faces import Face
-from tonguereenact.training.mouths.canvas import Canvas, Random, mottle, over, paint, rgb, smoothstep, unit
+from tonguereenact.training.mouths.canvas import (
+    Canvas,
+    Random,
+    as_bytes,
+    mottle,
+    over,
+    paint,
+    rgb,
+    smoothstep,
+    unit,
+)
 
 
 def skin_colour(picture: np.ndarray) -> np.ndarray:
@@ -53,11 +63,29 @@ def degrade(random: Random, picture: np.ndarray) -> np.ndarray:
     if random.random() < 0.25:
         picture = picture + (picture - cv2.GaussianBlur(picture, (0, 0), 1.5)) * random.uniform(0, 1)
     picture = picture + random.standard_normal(picture.shape, np.float32) * (0.03 * random.random() ** 3)
-    pixels = (unit(picture) * 255 + 0.5).astype(np.uint8)
+    pixels = as_bytes(picture)
     if random.random() < 0.6:
-        encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(55, 98))])[1]
-        pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR)
+        pixels = _through_jpeg(pixels, int(random.integers(55, 98)))
     return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_LINEAR).astype(np.float32) / 255
+
+
+def compress(random: Random, picture: np.ndarray) -> np.ndarray:
+    """Soft optics, a small face and a video codec, on a window at full size."""
+    side = len(picture)
+    small = int(side * random.uniform(0.4, 1))
+    picture = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.4, 1.3))
+    picture = cv2.resize(picture, (small, small), interpolation=cv2.INTER_AREA)
+    picture = picture + rgb(
+        random.standard_normal((small, small), np.float32) * (0.03 * random.random() ** 3)
+    )
+    pixels = _through_jpeg(as_bytes(picture), int(random.integers(50, 98)))
+    return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_LINEAR).astype(np.float32) / 255
+
+
+def _through_jpeg(pixels: np.ndarray, quality: int) -> np.ndarray:
+    return cv2.imdecode(
+        cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_COLOR
+    )
 
 
 def clothe(random: Random, picture: np.ndarray, canvas: Canvas, gap: float) -> np.ndarray:

@@ -5,7 +5,7 @@ their unit.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from tonguereenact.training.stored import load_arrays, save_arrays
 
 CUTOUT_SPAN = 2.0  # in face sizes: wider than the window, which is moved about in it
 CUTOUT_CORNER = (-1.0, -0.75)  # in mouth coordinates
-CUTOUT_SIDE = 176
+CUTOUT_SIDE = 352
 TONGUE_FOLDER = "tongue"  # faces in a folder of this name show a tongue
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm")
 VIDEO_STRIDE = 4
@@ -46,6 +46,12 @@ class Face:
     @property
     def is_shut(self) -> bool:
         return self.gap < SHUT_GAP and not self.shows_tongue
+
+    def halved(self) -> "Face":
+        """At the segmenter's resolution, so that sampling it does not alias."""
+        return replace(
+            self, pixels=cv2.resize(self.pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        )
 
     def sample(self, layer: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """A layer of the cutout at mouth coordinates, as float32 in 0..1."""

@@ -60,6 +60,7 @@ def attach_labels(faces: Sequence[Face], folder: Path) -> None:
     if (folder / LABELS).exists():
         masks = load_arrays(folder / LABELS)["masks"]
         for face, mask in zip((face for face in faces if face.shows_tongue), masks, strict=True):
+            mask = cv2.resize(mask, face.pixels.shape[:2])
             face.tongue = mask if cv2.mean(face.pixels, mask)[0] >= MIN_RED else None
 
 
@@ -76,7 +77,8 @@ def tongue_textures(faces: Sequence[Face]) -> list[np.ndarray]:
 def _texture(face: Face) -> np.ndarray | None:
     """A hanging tongue stretched to a square of mean colour 1, root at the top. None if too little shows."""
     assert face.tongue is not None
-    mask = cv2.erode(face.tongue, np.ones((3, 3), np.uint8)) > 0
+    rim = len(face.pixels) // 88 + 1
+    mask = cv2.erode(face.tongue, np.ones((rim, rim), np.uint8)) > 0
     filled = np.flatnonzero(mask.any(1))
     if len(filled) < 0.3 * len(mask) / CUTOUT_SPAN:
         return None

@@ -40,6 +40,7 @@ def pretrained_segmenter() -> BiSeNet:
 def train_segmenter(network: BiSeNet, faces: list[Face], folder: Path, steps: int) -> list[float]:
     """Writes the weights into `folder`, and returns every step's loss."""
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    faces = [face.halved() for face in faces]
     trainer = Trainer(network, folder / SEGMENTER, steps, RATE)
     photographed = [face for face in faces if face.shows_tongue]
     if photographed and not (folder / LABELS).exists():

@@ -11,7 +11,7 @@ from torch import Tensor
 from tonguereenact.tongue.layout import BACKGROUND, CLASSES, INSIDE, MAP_SIDE, NET_SIDE, TONGUE
 from tonguereenact.training import camera
 from tonguereenact.training.faces import Face, FaceGroups, pick
-from tonguereenact.training.mouths.canvas import Canvas, Random, unit
+from tonguereenact.training.mouths.canvas import Canvas, Random, as_bytes, unit
 from tonguereenact.training.mouths.jaw import JawPose, pose_jaw
 from tonguereenact.training.mouths.make_up import make_up, soften_lower_lip
 from tonguereenact.training.mouths.scene import render
@@ -59,7 +59,7 @@ class SegmenterSamples:
             label *= 1 - hidden[..., None]
         label = cv2.resize(label, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
         # Labels are rounded down, so that they never sum to more than the whole pixel.
-        return (unit(picture) * 255 + 0.5).astype(np.uint8), (unit(label) * 255 + 0.01).astype(np.uint8)
+        return as_bytes(picture), (unit(label) * 255 + 0.01).astype(np.uint8)
 
     def _rendered(self, random: Random, canvas: Canvas) -> Sample:
         face = pick(random, self._faces.shut)

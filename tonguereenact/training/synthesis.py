@@ -7,22 +7,24 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from tonguereenact.tongue.autoencoder import Relight, mouth_planes
+from tonguereenact.tongue.autoencoder import Lighting, Relight, mouth_planes
+from tonguereenact.tongue.colour import grey
 from tonguereenact.tongue.dilation import dilate
-from tonguereenact.tongue.layout import LATENT_SIDE, MAP_SIDE, NET_SIDE, TIMESTEPS
+from tonguereenact.tongue.layout import LATENT_SIDE, MAP_SIDE, NET_SIDE, SIDE, TIMESTEPS
 from tonguereenact.tongue.networks import DRAFT_ERROR, SynthesisNetworks
 from tonguereenact.tongue.resample import shrink
 from tonguereenact.tongue.weights import SYNTHESIS
 from tonguereenact.training.faces import Face
-from tonguereenact.training.loop import Trainer
+from tonguereenact.training.loop import Trainer, half_precision
 from tonguereenact.training.photographed import attach_labels
 from tonguereenact.training.synthesis_samples import Batch, SynthesisSamples
 
-BATCH = 12
+BATCH = 8
 RATE = 2e-3
-AUTOENCODER_SHARE = 0.2  # of the steps
+AUTOENCODER_SHARE = 0.15  # of the steps
 PURE_NOISE_SHARE = 0.35  # of a batch, at the last timestep: with few steps it matters most
 LATENT_JITTER = 0.1
+SCORED = 2 / 3  # of the window's side: fine detail is scored only around the mouth, which halves a step
 
 
 def train_synthesis(networks: SynthesisNetworks, faces: list[Face], folder: Path, steps: int) -> list[float]:
@@ -40,12 +42,13 @@ def train_synthesis(networks: SynthesisNetworks, faces: list[Face], folder: Path
 class _Losses:
     def __init__(self, networks: SynthesisNetworks, samples: SynthesisSamples) -> None:
         self._networks, self._samples = networks, samples
-        self._relight = Relight(NET_SIDE)
+        self._relight = Relight(round(SIDE * SCORED))
 
     def autoencoder(self, random: np.random.Generator) -> Tensor:
         batch = self._samples.batch(random, BATCH)
         truth = _truth(batch)
-        latent = self._networks.encoder(truth)
+        with half_precision():
+            latent = self._networks.encoder(truth)
         # Three channels are held to a thumbnail, so that the latent describes the picture by itself.
         thumbnail_error = F.mse_loss(latent[:, :3], _standardised(shrink(truth, LATENT_SIDE)))
         return (
@@ -56,15 +59,16 @@ class _Losses:
     def diffusion(self, random: np.random.Generator) -> Tensor:
         networks, batch = self._networks, self._samples.batch(random, BATCH)
         networks.encoder.eval()
-        clean = networks.encoder(_truth(batch))
-        reference, drafted, *guidance = networks.conditions(batch.reference, batch.draft)
-        mask = shrink(dilate(shrink(batch.draft.alpha, MAP_SIDE)), LATENT_SIDE)
+        with half_precision():
+            clean = networks.encoder(_truth(batch))
+            reference, drafted, *guidance = networks.conditions(batch.reference, batch.small)
+        mask = shrink(dilate(shrink(batch.small.alpha, MAP_SIDE)), LATENT_SIDE)
         timestep = torch.where(
             torch.rand(BATCH) < PURE_NOISE_SHARE, TIMESTEPS - 1, torch.randint(40, TIMESTEPS, (BATCH,))
         )
         signal, noise = networks.shares(timestep)
         noisy = torch.lerp(reference, signal * clean + noise * torch.randn_like(clean), mask)
-        velocity = networks.velocity(noisy, timestep, drafted, guidance)
+        velocity = networks.velocity(noisy, timestep, drafted, [part.float() for part in guidance])
         # Weighted so that the UNet's own output has the same say at every timestep.
         weight = mask * ((signal * DRAFT_ERROR).square() + noise.square()) / DRAFT_ERROR**2
         velocity_error = (
@@ -74,24 +78,48 @@ class _Losses:
         return self._picture_error(predicted, batch) + 0.5 * velocity_error
 
     def _picture_error(self, latent: Tensor, batch: Batch) -> Tensor:
-        draft = batch.draft
-        lighting = self._networks.decoder(
-            latent, mouth_planes(draft).contiguous(memory_format=torch.channels_last)
+        planes = mouth_planes(batch.small).contiguous(memory_format=torch.channels_last)
+        with half_precision():
+            lighting = self._networks.decoder(latent, planes)
+        alpha, truth = _scored(batch.draft.alpha), _scored(batch.mouth)
+        mouth = self._relight(_scored(batch.draft.mouth), Lighting(*map(_scored, lighting)))
+        with half_precision():
+            mouth = self._networks.sharpener(mouth, alpha)
+        # A small mouth counts for more than its share of pixels: most frames show one.
+        weight = alpha / (alpha.sum((2, 3), keepdim=True) + 500).sqrt()
+        covered = shrink(batch.small.alpha, MAP_SIDE)
+        shade = ((lighting.shadow - batch.shadow) * (1 - covered)).abs().sum()
+        gloss = ((lighting.gloss - batch.gloss).square() * covered).sum()
+        return 4 * (
+            _mouth_error(mouth, truth, weight / weight.sum()) + (1.5 * shade + gloss) / (covered.sum() + 1)
         )
-        mouth, shadow = self._relight(draft.mouth, draft.alpha, lighting)
-        error = (mouth - batch.mouth) * draft.alpha
-        hue = error - error.mean(1, keepdim=True)
-        edges = error.diff(dim=2).abs().sum() + error.diff(dim=3).abs().sum()
-        shade = ((shadow - batch.shadow) * (1 - draft.alpha)).abs().sum()
-        return (
-            4
-            * (error.abs().sum() + 2 * hue.abs().sum() + 0.5 * edges + 1.5 * shade)
-            / (draft.alpha.sum() + 1)
-        )
+
+
+def _mouth_error(mouth: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
+    error = mouth - truth
+    colour = (error.abs() + 2 * (error - error.mean(1, keepdim=True)).abs()).sum(1, keepdim=True)
+    found, wanted = _slopes(mouth), _slopes(truth)
+    # Errors of position alone are least for a blur, so the amount of detail is scored as well.
+    dullness = (
+        F.avg_pool2d(found.abs() * weight, 8) - F.avg_pool2d(wanted.abs() * weight, 8)
+    ).abs().sum() * 64
+    return (colour * weight).sum() + 3 * ((found - wanted).abs() * weight).sum() + 3 * dullness
+
+
+def _slopes(picture: Tensor) -> Tensor:
+    brightness = grey(picture)
+    return torch.cat([brightness - brightness.roll(1, axis) for axis in (2, 3)], 1)
+
+
+def _scored(planes: Tensor) -> Tensor:
+    side = planes.shape[-1]
+    top, left, size = side * 5 // 24, side // 6, round(side * SCORED)
+    return planes[..., top : top + size, left : left + size]
 
 
 def _truth(batch: Batch) -> Tensor:
-    return torch.lerp(batch.reference * (1 - batch.shadow), batch.mouth, batch.draft.alpha)
+    shaded = batch.reference * (1 - F.interpolate(batch.shadow, NET_SIDE, mode="bilinear"))
+    return torch.lerp(shaded, shrink(batch.mouth, NET_SIDE), batch.small.alpha)
 
 
 def _standardised(picture: Tensor) -> Tensor:

@@ -42,6 +42,10 @@ def unit(values: np.ndarray) -> np.ndarray:
     return np.minimum(np.maximum(values, 0), 1)
 
 
+def as_bytes(values: np.ndarray) -> np.ndarray:
+    return (unit(values) * 255 + 0.5).astype(np.uint8)
+
+
 def smoothstep(values: np.ndarray, start: float, end: float) -> np.ndarray:
     along = unit((values - start) / (end - start))
     return along * along * (3 - 2 * along)
