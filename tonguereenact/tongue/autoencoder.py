@@ -100,7 +100,7 @@ class Sharpener(nn.Module):
 
     def forward(self, mouth: Tensor, alpha: Tensor) -> Tensor:
         change = self.layers(centred(mouth) * alpha).float().contiguous()
-        return mouth * F.pixel_shuffle((1 + change).clamp(0.1, 2), 2)
+        return mouth * F.pixel_shuffle((1 + change).clamp(0.1, 2.0), 2)
 
 
 def mouth_planes(draft: Draft) -> Tensor:
