@@ -9,13 +9,13 @@ from tonguereenact.tracking import anatomy, topology
 from tonguereenact.tracking.still import smooth_crop
 
 _SIDE = 48
-_GLASSES_EDGE = 0.25  # most frames are above this, and only the deepest wrinkles
+_GLASSES_EDGE = 0.26  # most frames are above this, and only the deepest wrinkles
 
 
 def bridge_edge(canvas: Canvas) -> float:
     """The contrast of the clearest line that runs right across the top of the nose."""
     place = canvas.placement
-    linear = place.rotation[:2, :2] * (0.09, 0.26) * place.width / _SIDE
+    linear = place.rotation[:2, :2] * (0.16, 0.26) * place.width / _SIDE
     centre = canvas.landmarks[[168, 6], :2].mean(0)
     matrix = np.column_stack([linear, centre - linear.sum(1) * _SIDE / 2])
     grey = cv2.cvtColor(smooth_crop(canvas.image, matrix, _SIDE), cv2.COLOR_RGB2GRAY).astype(np.float32)

@@ -21,7 +21,8 @@ from tonguereenact.tracking.still import StillTracker
 # Lengths are in face widths.
 _DOUBT_INSIDE, _DOUBT_OUTSIDE = 0.035, 0.06  # the band around the network's outline that is judged by colour
 _RIM = 0.012  # around the person: stray hairs and a camera's sharpening halo, which must not stay behind
-_FAINT = 0.25
+_WIDE_RIM = 0.07  # where stray hair stands before a plain background
+_FAINT = 0.25  # the most alpha that the rim's outer half may have
 _SHOULDER_REACH, _CROWN_REACH = 0.42, 0.09  # how far a body that the photo cuts off is continued
 
 
@@ -42,7 +43,8 @@ def cut_out(canvas: Canvas, tracker: StillTracker) -> Cutout:
     face = polygon(canvas.landmarks[topology.OVAL], canvas.shape)[canvas.photo]
     rough = _rough_matte(canvas, tracker, face)
     photo = photo.astype(np.float32)
-    inner = _separate(photo, _fine_matte(photo, rough, depth_inside(face) > 0.035 * unit, unit), unit)
+    matte = _fine_matte(photo, rough, depth_inside(face) > 0.035 * unit, unit)
+    inner = _separate(photo, matte, ramp(depth_inside(~face), 0.9 * unit, 0.6 * unit), unit)
 
     rows, columns = canvas.photo
     pads = (rows.start, canvas.shape[0] - rows.stop), (columns.start, canvas.shape[1] - columns.stop)
@@ -64,7 +66,7 @@ def cut_out(canvas: Canvas, tracker: StillTracker) -> Cutout:
 
 
 def _rough_matte(canvas: Canvas, tracker: StillTracker, face: np.ndarray) -> np.ndarray:
-    """The network's answer for the whole photo and, in more detail, for the head. Only this person is kept."""
+    """The network's answer for the photo and, in more detail, for the head. Only this person is kept."""
     photo, unit = canvas.image[canvas.photo], canvas.placement.width
     matte = tracker.matte(photo)
     centre = canvas.placement.origin[1::-1] - (canvas.photo[0].start, canvas.photo[1].start)
@@ -97,17 +99,17 @@ def _fine_matte(photo: np.ndarray, person: np.ndarray, certain: np.ndarray, unit
     return _without_specks(ramp(alpha, 0.04, 0.92), inside)
 
 
-def _separate(photo: np.ndarray, matte: np.ndarray, unit: float) -> Cutout:
+def _separate(photo: np.ndarray, matte: np.ndarray, near_head: np.ndarray, unit: float) -> Cutout:
     clear = depth_inside(matte < 0.02)
-    rim = _RIM * unit + 1
-    hidden = fill_with_texture(photo, clear > 1.5 * rim, 0.45 * unit)
-    back = mix(hidden, photo, ramp(clear, rim, 2 * rim))
+    hair = _stray_hair(photo, clear, unit) * near_head
+    rims = clear / ((_RIM + (_WIDE_RIM - _RIM) * hair) * unit + 1)
+    hidden = fill_with_texture(photo, rims > 1.5, 0.45 * unit)
+    back = mix(hidden, photo, ramp(rims, 1, 2))
     # Whatever of the photo this background does not explain belongs to the person, and moves with them.
     brighter, darker = (photo - back) / np.maximum(255 - back, 12), (back - photo) / np.maximum(back, 12)
     needed = np.maximum(brighter, darker).max(2).clip(0, 1)
-    alpha = np.maximum(
-        matte, np.minimum(needed, ramp(clear, rim, 0) * (1 - _FAINT) + _FAINT * (clear < 2 * rim))
-    )
+    allowed = np.maximum(ramp(rims, 1, 0) * (1 - _FAINT) + _FAINT, hair) * (rims < 2)
+    alpha = np.maximum(matte, np.minimum(needed, allowed))
     front = back + (photo - back) / np.maximum(alpha, 0.02)[..., None]
     front = front.clip(0, 255)
     # What is too strong for so faint a rim is the background's own detail.
@@ -115,6 +117,18 @@ def _separate(photo: np.ndarray, matte: np.ndarray, unit: float) -> Cutout:
     core = depth_inside(matte > 0.9)
     keyed = mix(fill_smoothly(photo, core > 1.5), front, ramp(core, 0.5, 2.5))
     return Cutout(front, alpha * (alpha >= 0.02), back, keyed, ramp(blur(matte, 0.003 * unit), 0.1, 1))
+
+
+def _stray_hair(photo: np.ndarray, clear: np.ndarray, unit: float) -> np.ndarray:
+    """1 around fine marks near the person, where the background a little way off has none."""
+    grey = photo.mean(2)
+    detail = blur(np.abs(blur(grey, 1) - blur(grey, 0.025 * unit)), 0.025 * unit)
+    far = clear > 2.5 * _WIDE_RIM * unit
+    if not far.any():
+        return np.zeros_like(grey)
+    plain = ramp(fill_smoothly(np.dstack([detail, detail]), far)[..., 0], 1.5, 0.6)
+    marks = (np.abs(grey - blur(grey, 0.006 * unit + 0.5)) > 3) & (clear > 1.5 * _RIM * unit + 1.5)
+    return plain * ramp(blur(marks.astype(np.float32), 0.025 * unit), 0.005, 0.03)
 
 
 def _alpha_by_colour(

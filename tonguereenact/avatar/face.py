@@ -23,6 +23,7 @@ _EYES = [topology.outline(*lids) for lids in zip(topology.UPPER_LIDS, topology.L
 class FaceSurface:
     points: np.ndarray  # (468, 3) in the canvas's pixels
     mobility: np.ndarray  # (468, 3)
+    wears_glasses: bool
     lip_gap: float  # in face widths
     inside: np.ndarray  # (H, W) distance from the mesh's silhouette, 0 outside
     depth: np.ndarray  # (H, W)
@@ -41,7 +42,8 @@ def shape_face(canvas: Canvas) -> FaceSurface:
     points = place.to_pixels(shape[inner] + (shape[outer] - shape[inner]) * share[:, None])
 
     free = anatomy.mobility() * (1 - covered_forehead(canvas))
-    if wears_glasses(canvas):
+    glasses = wears_glasses(canvas)
+    if glasses:
         # Frames stay straight on a smooth, still surface.
         x, y = mean_face[:, 0], mean_face[:, 1]
         framed = ramp(y, -0.42, -0.27) * ramp(y, 0.17, 0.04)
@@ -59,7 +61,7 @@ def shape_face(canvas: Canvas) -> FaceSurface:
     owner, depth = rasterise(points[topology.triangles()], *canvas.shape)
     filled = fill_smoothly(np.where(owner >= 0, depth, 0)[..., None].repeat(2, 2), owner >= 0)[..., 0]
     whole = ndimage.binary_fill_holes((owner >= 0) | polygon(points[topology.OVAL], canvas.shape))
-    return FaceSurface(points, mobility, gap, depth_inside(whole), filled)
+    return FaceSurface(points, mobility, glasses, gap, depth_inside(whole), filled)
 
 
 def skin_patch(canvas: Canvas, cutout: Cutout, face: FaceSurface) -> Patch:

@@ -15,13 +15,13 @@ from tonguereenact.avatar.painting import ramp, sample
 from tonguereenact.avatar.parts import Parts
 from tonguereenact.avatar.portrait import Portrait
 from tonguereenact.avatar.rig import GRID, PART_POINTS, SHEET, SHEET_POINTS, SKULL_CENTRE, Rig
-from tonguereenact.avatar.sheet import Sheet, grid_triangles, lay_sheet
+from tonguereenact.avatar.sheet import FREE_BAND, Sheet, grid_triangles, lay_sheet
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact.tracking.topology import MESH_POINTS
 from tonguereenact_kernels.cpu.splat import splat
 from tonguereenact_kernels.gaussians import ALPHA, WEIGHT, Gaussians
 
-_LIMITS = np.radians([38, 25.5, 35])  # yaw, pitch and roll from a frontal photo; the last fifth is eased into
+_LIMITS = np.radians([38, 28, 35])  # yaw, pitch and roll from a frontal photo; the last fifth is eased into
 _TIGHTEST_LIMIT = np.radians(10)
 _FIT_ROUNDS = 2
 
@@ -41,8 +41,8 @@ def lift(portrait: Portrait, size: tuple[int, int], tracker: StillTracker) -> Av
     canvas = fit_eyes(frame_portrait(portrait, size))
     cutout = cut_out(canvas, tracker)
     face = shape_face(canvas)
-    sheet = lay_sheet(canvas, cutout.keyed_alpha, face)
-    face = _meet_sheet(face, sheet, canvas.placement.width)
+    sheet = lay_sheet(canvas, cutout, face)
+    face, face_recess = _meet_sheet(face, sheet, canvas.placement.width)
 
     parts, cells = Parts(), grid_triangles(GRID, GRID)
     binding = bind(
@@ -56,20 +56,21 @@ def lift(portrait: Portrait, size: tuple[int, int], tracker: StillTracker) -> Av
     background = cutout.background.round().clip(0, 255).astype(np.uint8)
     points = np.concatenate([face.points, sheet.points, parts.points])
     _fit_colours(binding, points, canvas, background)
-    rig = _rig(canvas, points, face, sheet, parts)
+    recess = np.concatenate([face_recess, sheet.recess, np.zeros(PART_POINTS)])
+    rig = _rig(canvas, points, recess, face, sheet, parts)
     keyed = repainted(binding, SHEET, cutout.keyed_colour, cutout.keyed_alpha)
     return Avatar(
         binding.gaussians, keyed, rig, background[canvas.frame].copy(), canvas.image[canvas.frame].copy()
     )
 
 
-def _meet_sheet(face: FaceSurface, sheet: Sheet, unit: float) -> FaceSurface:
-    """Where the skin fades into the sheet, the two must lie at one depth, or a turn would part them."""
+def _meet_sheet(face: FaceSurface, sheet: Sheet, unit: float) -> tuple[FaceSurface, np.ndarray]:
+    """Where the skin fades into the sheet, it takes the sheet's depth and recess, or a turn would part them."""
     points = face.points.copy()
-    points[:, 2] += (sheet.depth_at(points) - points[:, 2]) * ramp(
-        sample(face.inside, points), 0.16 * unit, 0.1 * unit
-    )
-    return replace(face, points=points)
+    share = ramp(sample(face.inside, points) / unit, FREE_BAND + 0.07, FREE_BAND)
+    depth, recess = sheet.at(points)
+    points[:, 2] += (depth - points[:, 2]) * share
+    return replace(face, points=points), recess * share
 
 
 def _fit_colours(binding: Binding, points: np.ndarray, canvas: Canvas, background: np.ndarray) -> None:
@@ -85,7 +86,9 @@ def _fit_colours(binding: Binding, points: np.ndarray, canvas: Canvas, backgroun
         values[fitted, :ALPHA] += lacking.reshape(-1, 3)[binding.pixel[fitted]] * share
 
 
-def _rig(canvas: Canvas, points: np.ndarray, face: FaceSurface, sheet: Sheet, parts: Parts) -> Rig:
+def _rig(
+    canvas: Canvas, points: np.ndarray, recess: np.ndarray, face: FaceSurface, sheet: Sheet, parts: Parts
+) -> Rig:
     place = canvas.placement
     shape = place.to_face(points)
     middle = place.to_pixels(np.array(SKULL_CENTRE))[:2] * 0.5 + face.points[:, :2].mean(0) * 0.5
@@ -102,7 +105,9 @@ def _rig(canvas: Canvas, points: np.ndarray, face: FaceSurface, sheet: Sheet, pa
         follows_outline=np.concatenate([sheet.follows_outline, parts.follows_outline]).T,
         follows_gaze=np.pad(parts.follows_gaze, (SHEET_POINTS, 0)),
         follows_head=np.pad(sheet.follows_head, (MESH_POINTS, PART_POINTS), constant_values=1),
-        on_rim=0.9 * ramp(np.hypot(*(points[:, :2] - middle).T) / place.width, 0.25, 0.75),
+        widening=recess / place.width * np.tanh((points[:, 0] - middle[0]) / (0.25 * place.width)),
+        on_rim=(0.5 + 0.6 * ramp(shape[:, 1], -0.2, -0.6))
+        * ramp(np.hypot(*(points[:, :2] - middle).T) / place.width, 0.25, 0.75),
         only_at_rest=np.pad(parts.only_at_rest, (MESH_POINTS + SHEET_POINTS, 0)),
         rotation=place.rotation,
         place=np.array([*(place.origin[:2] - corner), place.width]),

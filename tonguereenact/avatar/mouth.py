@@ -12,7 +12,7 @@ from tonguereenact.avatar.sheet import grid_triangles
 from tonguereenact.tracking import topology
 
 # Colours under white light, and lengths in face widths.
-_ENAMEL, _GUM = np.array([238, 228, 210], np.float32), np.array([196, 104, 106], np.float32)
+_ENAMEL, _GUM = np.array([244, 232, 212], np.float32), np.array([196, 104, 106], np.float32)
 _THROAT, _FLOOR = np.array([34, 11, 13], np.float32), np.array([142, 62, 66], np.float32)
 _UPPER_GAPS = [0, 0.052, 0.092, 0.126, 0.152, 0.174, 0.2]  # between teeth, from the middle outward
 _LOWER_GAPS = [0, 0.034, 0.069, 0.104, 0.134, 0.16, 0.2]
@@ -52,7 +52,7 @@ class _Light:
         whites = canvas.image[in_eyes].astype(np.float32) if in_eyes.any() else skin
         white = whites[whites @ _LUMA >= np.percentile(whites @ _LUMA, 85)].mean(0) + 1
         level = max(white @ _LUMA * 1.1, np.percentile(skin @ _LUMA, 98))
-        self._gain = np.clip(level / 240, 0.4, 0.96) * (white / (white @ _LUMA)) ** 0.45
+        self._gain = np.clip(level / 240, 0.55, 0.96) * (white / (white @ _LUMA)) ** 0.35
         self._saturation = min(float(np.ptp(skin, axis=1).mean()) / 25, 1)  # 0 in a black and white photo
 
     def __call__(self, colour: np.ndarray) -> np.ndarray:
@@ -84,13 +84,13 @@ def _teeth(canvas: Canvas, face: FaceSurface, parts: Parts, light: _Light, upper
     colour, alpha = _tooth_row(place.width * size, upper)
 
     # Where the biting edges lie in the photo. Shutting an open mouth lowers its upper lip and lifts its jaw.
-    edge = middle[1] + (0.016 + 0.14 * face.lip_gap if upper else 0.012 + 0.63 * face.lip_gap)
+    edge = middle[1] + (0.016 + 0.14 * face.lip_gap if upper else 0.018 + 0.63 * face.lip_gap)
     across = np.tile(np.linspace(-1, 1, _ROW_POINTS), 2)
     down = np.repeat([-_ROW_HEIGHT, 0] if upper else [0, _ROW_HEIGHT], _ROW_POINTS)
     points = np.column_stack(
         [
             (middle[0] + corners[:, 0].mean()) / 2 + across * size * _ROW_WIDTH / 2,
-            edge + size * (down - 0.014 * across**2),
+            edge + size * (down - (0.014 if upper else 0.04) * across**2),
             middle[2] + (0.025 if upper else 0.04) + 0.13 * across**2,
         ]
     )
@@ -98,7 +98,7 @@ def _teeth(canvas: Canvas, face: FaceSurface, parts: Parts, light: _Light, upper
     on_texture = np.column_stack(
         [(across + 1) / 2 * alpha.shape[1], np.repeat([0, len(alpha)], _ROW_POINTS), 0 * across]
     )
-    first = parts.add(place.to_pixels(points), jaw=0 if upper else 1.15)
+    first = parts.add(place.to_pixels(points), jaw=0 if upper else 1.3)
     return Patch(
         UPPER_TEETH if upper else IRISES_AND_LOWER_TEETH,
         strip + first,
@@ -126,7 +126,7 @@ def _tooth_row(unit: float, upper: bool) -> tuple[np.ndarray, np.ndarray]:
         ]
     )
     gum = ramp(from_edge + 0.018 * off_centre**2.5 + 0.003 * tooth, _CROWN, _CROWN + 0.008)
-    shade = (1 if upper else 0.8) * (1 - 0.78 * ramp(np.abs(x), 0.04, 1.05 * half))
+    shade = (1 if upper else 0.88) * (1 - 0.72 * ramp(np.abs(x), 0.06, 1.05 * half))
     colour = mix(enamel, _GUM, gum) * shade[..., None]
     if not upper:
         alpha *= ramp(from_edge, 0.7 * _ROW_HEIGHT, 0.5 * _ROW_HEIGHT)

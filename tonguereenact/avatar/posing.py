@@ -13,6 +13,7 @@ from tonguereenact.tracking.rigid import NECK
 from tonguereenact.tracking.stages import Motion
 from tonguereenact_kernels.gaussians import NEARNESS_POWER
 
+_TURN_GAIN = [1.25, 1.2, 1.0]  # a photo shows no new side as it turns, so the same angle reads as less
 _KNEE = 0.79  # of a pose limit: where the easing starts
 _SHOULDERS_TURN = 0.07  # the share of the head's turn that the shoulders take,
 _SHOULDERS_SHIFT = [[0.6], [0.35]]  # and of its shift
@@ -68,6 +69,7 @@ class Posing(nn.Module):
         self.outline = constant(topology.OVAL)
         self.neck, self.skull = constant(np.array(NECK)[:, None]), constant(np.array(SKULL_CENTRE)[:, None])
         self.shoulders_shift = constant(np.array(_SHOULDERS_SHIFT))
+        self.turn_gain = constant(np.array(_TURN_GAIN))
         self.flat = constant(np.eye(2))
 
     def forward(self, *arguments: Tensor) -> tuple[Tensor, Tensor]:
@@ -80,7 +82,7 @@ class Posing(nn.Module):
 
         head = motion.head * motion.shown
         limit = torch.where(head[:3] < 0, -rig.limits[0], rig.limits[1])
-        turned = self._turn(points, ease_to_limit(head[:3], limit, _KNEE), rig)
+        turned = self._turn(points, ease_to_limit(head[:3] * self.turn_gain, limit, _KNEE), rig)
         points = mix(points, turned, _SHOULDERS_TURN + (1 - _SHOULDERS_TURN) * rig.follows_head)
 
         shift = head[3:5, None] * mix(
@@ -101,4 +103,5 @@ class Posing(nn.Module):
         # A photo's silhouette would narrow like a card's. A real head shows new skin there and stays as wide.
         narrowing = self.flat - (tilt[:2, :2] + tilt[:2, :2].T) / 2
         across = tilted[:2] + narrowing @ (points - skull)[:2] * rig.on_rim
+        across = across + sy.abs() * rig.rotation[:2, :1] * rig.widening
         return torch.cat([torch.stack([cr, -sr, sr, cr]).view(2, 2) @ across, tilted[2:]]) + neck

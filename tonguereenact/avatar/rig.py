@@ -19,7 +19,7 @@ VERTICES = MESH_POINTS + OTHER_POINTS
 
 SHEET, BEHIND, IRISES_AND_LOWER_TEETH, UPPER_TEETH, PHOTO_MOUTH, FACE = range(6)  # the layers
 
-SKULL_CENTRE = (0.0, 0.0, -0.08)  # in face space
+SKULL_CENTRE = (0.0, 0.0, 0.02)  # in face space
 
 
 class Rig(NamedTuple):
@@ -31,7 +31,8 @@ class Rig(NamedTuple):
     follows_outline: Array  # (36, OTHER_POINTS) each point's share of the face outline's movement
     follows_gaze: Array  # (OTHER_POINTS,)
     follows_head: Array  # (VERTICES,) 1 on the head, 0 on the shoulders
-    on_rim: Array  # (VERTICES,) 1 on the head's silhouette, which keeps its width as the head turns
+    widening: Array  # (VERTICES,) sideways shift for each unit of the yaw's sine, either way
+    on_rim: Array  # (VERTICES,) 1 on the head's silhouette, which narrows less than a card as it turns
     only_at_rest: Array  # (VERTICES,) 1 for what fades out once a driver is seen
     rotation: Array  # (3, 3) the photo's pose
     place: Array  # (3,) the origin's x and y, and the face width, in output pixels
@@ -44,7 +45,7 @@ _RIG_SHAPES = Rig(
     (3, OTHER_POINTS),
     (len(OVAL), OTHER_POINTS),
     (OTHER_POINTS,),
-    *[(VERTICES,)] * 3,
+    *[(VERTICES,)] * 4,
     (3, 3),
     (3,),
     (2, 3),

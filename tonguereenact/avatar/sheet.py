@@ -1,4 +1,4 @@
-"""The sheet: a grid over the whole person that gives skull, hair, neck and shoulders their depth and movement."""
+"""The sheet: a grid over the whole person that gives skull, hair, neck and shoulders depth and movement."""
 
 from dataclasses import dataclass
 
@@ -8,25 +8,30 @@ from scipy.interpolate import RegularGridInterpolator
 from scipy.sparse.linalg import spsolve
 from scipy.spatial.distance import cdist
 
+from tonguereenact.avatar.cutout import Cutout
 from tonguereenact.avatar.face import FaceSurface
 from tonguereenact.avatar.framing import Canvas
-from tonguereenact.avatar.painting import blur, depth_inside, ramp, sample
+from tonguereenact.avatar.painting import blur, depth_inside, distance_to_loops, ramp, sample
 from tonguereenact.avatar.rig import GRID, SKULL_CENTRE
 from tonguereenact.tracking import topology
+
+FREE_BAND = 0.1  # in face widths: how far in from its silhouette the face takes the sheet's depth
 
 
 @dataclass(frozen=True)
 class Sheet:
     points: np.ndarray  # (GRID * GRID, 3) in the canvas's pixels, row by row
+    recess: np.ndarray  # how much deeper a point lies when it turns to the camera, and shallower when away
     follows_head: np.ndarray
     follows_outline: np.ndarray  # (GRID * GRID, 36)
 
-    def depth_at(self, points: np.ndarray) -> np.ndarray:
-        grid = self.points.reshape(GRID, GRID, 3)
-        depth = RegularGridInterpolator(
-            (grid[:, 0, 1], grid[0, :, 0]), grid[..., 2], bounds_error=False, fill_value=None
-        )
-        return depth(points[:, 1::-1])
+    def at(self, points: np.ndarray) -> np.ndarray:
+        """(2, N): the depth and the recess under these points."""
+        grid = np.column_stack([self.points, self.recess]).reshape(GRID, GRID, 4)
+        axes = grid[:, 0, 1], grid[0, :, 0]
+        return RegularGridInterpolator(axes, grid[..., 2:], bounds_error=False, fill_value=None)(
+            points[:, 1::-1]
+        ).T
 
 
 def grid_triangles(rows: int, columns: int) -> np.ndarray:
@@ -36,49 +41,59 @@ def grid_triangles(rows: int, columns: int) -> np.ndarray:
     return np.stack([a, b, c, a, c, d], -1).reshape(-1, 3)
 
 
-def lay_sheet(canvas: Canvas, alpha: np.ndarray, face: FaceSurface) -> Sheet:
+def lay_sheet(canvas: Canvas, cutout: Cutout, face: FaceSurface) -> Sheet:
     """Lengths here are in face widths."""
     unit = canvas.placement.width
     centre = canvas.placement.to_pixels(np.array(SKULL_CENTRE))
-    lines = (_grid_lines(alpha.any(axis), centre[axis], unit) for axis in (0, 1))
+    lines = (_grid_lines(cutout.alpha.any(axis), centre[axis], unit) for axis in (0, 1))
     points = np.stack(np.meshgrid(*lines), -1).reshape(-1, 2)
 
     down = canvas.placement.rotation[:2, 1] / np.hypot(*canvas.placement.rotation[:2, 1])
     below = (points - canvas.landmarks[topology.EARS, :2].mean(0)) @ down / unit
     away = np.hypot(*(points - centre[:2]).T) / unit
     from_face = sample(depth_inside(face.inside == 0), points) / unit
-    person = sample(blur(alpha, 0.02 * unit), points)
+    person = sample(blur(cutout.keyed_alpha, 0.02 * unit), points)
 
     head = (from_face < 0.04) | ((below < 0.2) & (away < 1.3) & (person > 0.3))
     body = ~head & ((below > 1.2) | ((below > 0.45) & (from_face > 0.55)) | (away > 1.7))
     steps = _steps()
-    links = sparse.diags(
-        (abs(steps) @ person / 2) ** 2 + 0.01
-    )  # pull passes through the person, hardly through air
+    # Pull passes through the person, and hardly through air.
+    links = sparse.diags((abs(steps) @ person / 2) ** 2 + 0.01)
     follows_head = ramp(_settle(steps.T @ links @ steps, 1e3 * (head | body), head), 0.05, 1)
 
-    # The face's own depth inside it, the skull's centre at the silhouette, and a stiff skin stretched between.
-    on_face = ramp(sample(face.inside, points) / unit, 0.05, 0.11)
-    at_silhouette = ramp(person, 0.5, 0.1) * np.maximum(
-        ramp(from_face, 0.03, 0.2), 0.1 * ramp(below, 0.2, -0.1)
-    )
-    hold = np.where(on_face > 0, 20 * on_face, at_silhouette + ramp(follows_head, 0.5, 0))
-    bend = steps.T @ steps
-    depth = _settle(
-        bend @ bend + 0.15 * bend, hold, np.where(on_face > 0, sample(face.depth, points), centre[2])
-    )
-
     closeness = (cdist(points, canvas.landmarks[topology.OVAL, :2]) / unit + 0.02) ** -4
-    follows_outline = (
-        closeness / closeness.sum(1, keepdims=True) * (ramp(from_face, 0.5, 0) * follows_head)[:, None]
+    closeness /= closeness.sum(1, keepdims=True)
+
+    # A stiff skin, pinned to the face, to its outline, and at the silhouette to the skull's centre.
+    inside = sample(face.inside, points) / unit
+    to_outline = sample(distance_to_loops([face.points[topology.OVAL]], canvas.shape), points) / unit
+    on_outline = ramp(to_outline, 0.05, 0.01) * ramp(inside, 0.04, 0.01)
+    off_face = np.maximum(ramp(from_face, 0.03, 0.2), 0.1 * ramp(below, 0.2, -0.1))
+    at_silhouette = (ramp(person, 0.5, 0.1) * off_face + ramp(follows_head, 0.5, 0)) * (inside < 0.05)
+    depths = [sample(face.depth, points), closeness @ canvas.landmarks[topology.OVAL, 2], centre[2]]
+    bend = steps.T @ steps
+
+    def surface(free_band: float, outline_pin: float) -> np.ndarray:
+        pins = [20 * ramp(inside, free_band, free_band + 0.06), outline_pin * on_outline, at_silhouette]
+        hold, pull = np.sum(pins, 0), sum(pin * depth for pin, depth in zip(pins, depths, strict=True))
+        return _settle(bend @ bend + 0.15 * bend, hold, pull / np.maximum(hold, 1e-9))
+
+    # A cheek that turns away must stay round and not fold. One that turns to the camera reaches back to
+    # the ear, and is spread over a wider band so that it does not smear; under glasses it may not stretch.
+    away_depth, toward_depth = surface(0.05, 0.04), surface(0.04 if face.wears_glasses else FREE_BAND, 0.7)
+    follows_outline = closeness * (ramp(from_face, 0.5, 0) * follows_head)[:, None]
+    return Sheet(
+        np.column_stack([points, (toward_depth + away_depth) / 2]),
+        (toward_depth - away_depth) / 2,
+        follows_head,
+        follows_outline,
     )
-    return Sheet(np.column_stack([points, depth]), follows_head, follows_outline)
 
 
 def _grid_lines(occupied: np.ndarray, centre: float, unit: float) -> np.ndarray:
     """Across what is occupied, and closest together on the head."""
     first, last = np.flatnonzero(occupied)[[0, -1]]
-    places = np.linspace(first - 0.03 * unit - 4, last + 0.03 * unit + 5, 1000)
+    places = np.linspace(first - 3, last + 4, 1000)
     density = np.cumsum(0.3 + ramp(np.abs(places - centre) / unit, 1.3, 0.8))
     return np.interp(np.linspace(density[0], density[-1], GRID), density, places)
 

@@ -7,7 +7,6 @@ from itertools import count
 import numpy as np
 
 from tonguereenact.tracking.detector import View, tile_views, whole_view
-from tonguereenact.tracking.placement import Placement
 from tonguereenact.tracking.stages import MESH_SIDE
 from tonguereenact.tracking.still import Face, StillTracker, smooth_crop, window_around
 
@@ -16,7 +15,9 @@ _TILES_A_FRAME = 2
 _LOOK_SIDE = 20
 _SAME_LOOK = 0.8  # correlation
 _REMEMBER_EVERY_S = 0.5
-_ALIVE_CHANGE = 0.012  # in face widths; a painting's shape changes less
+_PICTURE_AFTER_S = 1.0
+_ALIVE_CHANGE = 0.012  # in face sizes; a painting's landmarks stray less
+_NOISE_PIXELS = 1.5
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,10 @@ class FaceLock:
         self._driver: deque[Sighting] = deque(maxlen=40)
         self._others: deque[Sighting] = deque(maxlen=16)
         self._last: Face | None = None
-        self._first_shape: np.ndarray | None = None
+        self._first: Face | None = None
+        self._newcomer: Face | None = None
         self._alive = self._searched = False
-        self._since_s = 0.0
+        self._since_s = self._still_s = 0.0
 
     def search(self, frame: np.ndarray) -> Face | None:
         """Look for the driver. All of the first frame is searched, and a part of each later one."""
@@ -81,26 +83,23 @@ class FaceLock:
             return None
         self._since_s = 0.0
         self._driver.append(Sighting.of(frame, face))
-        if self._alive or self._shows_life(landmarks):
-            return None
-        larger = self._tracker.faces_in(frame, [whole_view(*frame.shape[1::-1])], known=[face])[0]
-        if larger.size < 1.3 * face.size:
-            return None
-        picture = self._driver[-1]
-        self.reset()
-        self._others.append(picture)
-        self._driver.append(Sighting.of(frame, larger))
-        self._last = larger
-        return larger
+        self._first = self._first or face
+        self._alive = self._alive or _has_moved(self._first, face)
+        self._still_s += _REMEMBER_EVERY_S
+        return None if self._alive or self._still_s < _PICTURE_AFTER_S else self._living_newcomer(frame, face)
 
-    def _shows_life(self, landmarks: np.ndarray) -> bool:
-        placement = Placement.of(landmarks)
-        shape = (landmarks[:, :2] - landmarks[:, :2].mean(0)) / placement.width
-        if self._first_shape is None:
-            self._first_shape = shape
-        noise_allowance = 1.5 / placement.width
-        self._alive = np.sqrt(np.mean((shape - self._first_shape) ** 2)) > _ALIVE_CHANGE + noise_allowance
-        return self._alive
+    def _living_newcomer(self, frame: np.ndarray, picture: Face) -> Face | None:
+        """The locked face has never moved: a larger one that does is the user, sitting down before it."""
+        larger = self._tracker.faces_in(frame, [whole_view(*frame.shape[1::-1])], known=[picture])[0]
+        earlier, self._newcomer = self._newcomer, None if larger is picture else larger
+        if earlier is None or larger is picture or not _has_moved(earlier, larger):
+            return None
+        seen = self._driver[-1]
+        self.reset()
+        self._others.append(seen)
+        self._driver.append(Sighting.of(frame, larger))
+        self._last, self._alive = larger, True
+        return larger
 
     def _likeness(self, sighting: Sighting) -> float:
         """Above 0 if this may be the driver."""
@@ -123,3 +122,8 @@ class FaceLock:
                 side = 4 * self._last.size
                 views[0:0] = [View(*(self._last.centre - side / 2), side)]
         return [whole_view(width, height), *views]
+
+
+def _has_moved(earlier: Face, now: Face) -> bool:
+    steps = np.linalg.norm((now.landmarks - earlier.landmarks)[:, :2], axis=1)
+    return bool(np.percentile(steps, 90) > _ALIVE_CHANGE * now.size + _NOISE_PIXELS)
