@@ -1,4 +1,4 @@
-"""One driver and one viewer, with sound, for a long time: delay, memory, threads and open files by stretch."""
+"""One driver and one viewer, with sound, for a long time: delay, memory, threads and open files."""
 
 import argparse
 import asyncio

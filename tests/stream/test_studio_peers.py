@@ -14,6 +14,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from aioice import stun
+from aiortc import RTCConfiguration, RTCPeerConnection
 
 from tests.stream.clients import Driver, Viewer
 from tests.stream.clips import beep_times, decode
@@ -21,6 +23,7 @@ from tests.stream.fakes import BLUE, GREEN, FakeProcessor, disk_that_fills_at, p
 from tests.stream.stamps import camera_picture, colour_of, is_colour, read_stamp
 from tests.stream.studios import follows, running_studio
 from tonguereenact_stream.peers import encoders, peer
+from tonguereenact_stream.peers.ice import parse_ice_servers
 from tonguereenact_stream.studio import room
 
 
@@ -42,6 +45,40 @@ async def test_whip_in_and_whep_out_with_true_colours(tmp_path, codec):
         assert await viewer.leave() == 404
         state = await studio.state()
         assert (state["driver"], state["viewers"]) == (None, 0)
+
+
+async def test_a_driver_with_aiortcs_usual_settings_and_sound_first_is_sent_nothing_back(tmp_path):
+    async with running_studio(tmp_path) as studio:
+        driver = studio.keep(Driver())
+        driver.connection = RTCPeerConnection(RTCConfiguration([]))
+        for track in (driver.microphone, driver.camera):
+            driver.connection.addTrack(track)
+        await driver.connect(f"{studio.url}/whip")
+        await follows(await studio.viewer(), driver)
+        assert driver.connection.remoteDescription.sdp.count("a=recvonly") == 2
+
+
+async def test_a_named_stun_server_is_asked_and_a_turn_server_that_refuses_is_reported(tmp_path, caplog):
+    class StunOnly(asyncio.DatagramProtocol):
+        def datagram_received(self, data, sender):
+            request = stun.parse_message(data)
+            binding = request.message_method == stun.Method.BINDING
+            kind = stun.Class.RESPONSE if binding else stun.Class.ERROR
+            said = (
+                {"XOR-MAPPED-ADDRESS": (sender[0], 4242)} if binding else {"ERROR-CODE": (403, "Forbidden")}
+            )
+            server.sendto(
+                bytes(stun.Message(request.message_method, kind, request.transaction_id, said)), sender
+            )
+
+    server, _ = await asyncio.get_running_loop().create_datagram_endpoint(StunOnly, ("127.0.0.1", 0))
+    place = "{}:{}".format(*server.get_extra_info("sockname"))
+    servers = parse_ice_servers([f"stun:{place}", f"turn:me:hunter2@{place}"])
+    async with running_studio(tmp_path, ice_servers=servers) as studio:
+        reply = await studio.post_offer("/whep", await studio.keep(Viewer()).offer())
+    server.close()
+    assert " 4242 typ srflx" in reply.text
+    assert [message.split()[0] for message in caplog.messages] == [f"turn:{place}"]
 
 
 async def test_a_frame_is_encoded_once_however_many_watch_and_a_late_viewer_starts_at_once(

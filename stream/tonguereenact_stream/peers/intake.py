@@ -68,6 +68,6 @@ async def _listen(track: MediaStreamTrack, push: Emit) -> None:
     clock, resampler = SenderClock(), Resampler()
     with contextlib.suppress(MediaStreamError):
         while isinstance(frame := await track.recv(), av.AudioFrame):
-            captured = clock.local(frame.time, time.perf_counter() - SOUND_AGE_SECONDS)
+            captured = clock.local(frame.time or 0.0, time.perf_counter() - SOUND_AGE_SECONDS)
             for sound in resampler.convert(frame, captured):
                 push(sound)

@@ -10,6 +10,7 @@ from aiortc import RTCBundlePolicy, RTCConfiguration, RTCIceServer, RTCPeerConne
 
 from tonguereenact_stream.errors import StreamError
 from tonguereenact_stream.peers.descriptions import BadDescription, video_codec, without_hidden_candidates
+from tonguereenact_stream.peers.ice import warn_of_silent_servers
 
 # Every live peer sends at least a report every few seconds.
 SILENCE_SECONDS = 15.0
@@ -22,6 +23,7 @@ class Peer:
         # Always a list: left unset, aiortc asks Google's STUN server.
         settings = RTCConfiguration(list(ice_servers), bundlePolicy=RTCBundlePolicy.MAX_BUNDLE)
         self.connection = RTCPeerConnection(settings)
+        self._ice_servers = ice_servers
         self.connection.on("connectionstatechange", self._on_state)
         self._settled = asyncio.Event()
         self._ended = asyncio.Event()
@@ -44,6 +46,7 @@ class Peer:
         sdp = self.connection.localDescription.sdp
         if "a=candidate:" not in sdp:
             raise StreamError(NO_ADDRESS)
+        warn_of_silent_servers(self._ice_servers, sdp)
         return sdp
 
     async def wait_until_gone(self) -> None:
