@@ -11,6 +11,7 @@ from tonguereenact.tongue.networks import SynthesisNetworks
 from tonguereenact.tongue.weights import SEGMENTER, SYNTHESIS, load_weights
 from tonguereenact.training import segmenter, stored
 from tonguereenact.training.loop import Trainer
+from tonguereenact.training.photographed import attach_labels
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +37,8 @@ def test_the_segmenter_learns_and_has_its_tongues_labelled_once(faces, tmp_path,
     losses = segmenter.train_segmenter(BiSeNet(), faces, tmp_path, 14)
     assert losses[-1] < 0.9 * losses[0]
     assert segmenter.train_segmenter(BiSeNet(), faces, tmp_path, 15)[:14] == losses
-    assert asked == [1]
+    attach_labels(faces, tmp_path)
+    assert asked == [1] and faces[-1].tongue.any()
     load_weights(BiSeNet(), tmp_path / SEGMENTER)
 
 

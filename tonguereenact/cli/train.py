@@ -7,7 +7,7 @@ from tonguereenact.cli.console import tell
 from tonguereenact.cli.options import user_path, whole_number
 from tonguereenact.errors import InputError
 
-SEGMENTER_STEPS = 18000
+SEGMENTER_STEPS = 15000
 SYNTHESIS_STEPS = 10000
 FACES = "faces.npz"
 

@@ -11,7 +11,7 @@ from tonguereenact.tensors import mix, ramp
 # In white light:
 SKIN = (0.74, 0.55, 0.46)  # an average
 PINK = (0.78, 0.46, 0.455)  # the lit part of a tongue
-IVORY = (0.97, 0.91, 0.82)
+IVORY = (0.97, 0.9, 0.8)
 CAVITY = (0.13, 0.04, 0.045)
 _LUMA = (0.3, 0.59, 0.11)
 # Skin of every shade lies near one line in log colour. What is off the line is surely the light's doing.

@@ -73,7 +73,8 @@ class SegmenterSamples:
         if random.random() < 0.2:
             skin = camera.clothe(random, skin, canvas, layers.jaw.gap)
         label = _label(layers.tongue, layers.alpha - layers.tongue)
-        if scene.tongue is not None and scene.tongue.reach is Reach.INSIDE and random.random() < 0.5:
+        behind_lip = scene.tongue is not None and scene.tongue.reach is Reach.INSIDE and not scene.look.crease
+        if behind_lip and random.random() < 0.5:
             return soften_lower_lip(random, layers.on(skin, light), layers.jaw, canvas), label
         return layers.on(skin, light), label
 

@@ -159,6 +159,7 @@ def _well_lit(scene: Scene, side: float) -> Scene:
         grain=0.5 * scene.look.grain,
         gloss=scene.look.gloss * 0.8,
         sheen=scene.look.sheen * 0.4,
+        crease=scene.look.crease and 0.55,
         relief=0.7,
         light=(side, -0.3),
         root_shadow=0.8 if inside else 0.74,
@@ -169,7 +170,7 @@ def _well_lit(scene: Scene, side: float) -> Scene:
 
 
 def _lies_inside(scene: Scene) -> bool:
-    return scene.tongue is not None and scene.tongue.reach is Reach.INSIDE
+    return scene.tongue is not None and scene.tongue.reach is Reach.INSIDE and not scene.look.crease
 
 
 def _pink(mouth: np.ndarray, tongue: np.ndarray, scene: Scene) -> np.ndarray:

@@ -18,6 +18,8 @@ class JawPose:
     corner_drop: float = 0.3  # the share of the gap by which the corners follow the jaw
     skew: float = 0  # sideways slide of the jaw, per unit down
     smile: float = 0  # how far the corners rise
+    tilt: float = 0  # how far the right corner rises and the left one falls
+    lopsided: float = 0  # -1 to 1: how far toward the right corner the opening is widest
     upper_roll: float = 0  # the share of a lip that is pressed out of sight; below 0 it pouts
     lower_roll: float = 0
 
@@ -47,7 +49,8 @@ def pose_jaw(face: Face, pose: JawPose, canvas: Canvas) -> Jaw:
     x = x * (1 + (1 / pose.width - 1) * near_mouth)
     across = x / half_width
     x = x + centre
-    y = canvas.y - pose.corner_drop * pose.gap + pose.smile * np.minimum(across * across, 1.5) * near_mouth
+    lift = pose.smile * np.minimum(across * across, 1.5) + pose.tilt * np.clip(across, -1.2, 1.2)
+    y = canvas.y - pose.corner_drop * pose.gap + lift * near_mouth
 
     upper, lower, outer_upper, outer_lower = (
         np.interp(x, np.maximum.accumulate(lip[:, 0]), lip[:, 1]).astype(np.float32)
@@ -55,7 +58,7 @@ def pose_jaw(face: Face, pose: JawPose, canvas: Canvas) -> Jaw:
     )
     if face.is_shut:  # the mesh leaves a sliver between shut lips
         upper = lower = (upper + lower) / 2
-    arch = unit(1 - across * across) ** pose.roundness
+    arch = unit(1 - across * across) ** pose.roundness * (1 + pose.lopsided * np.clip(across, -1, 1))
     rise, drop = pose.corner_drop * pose.gap, (1 - pose.corner_drop) * pose.gap
     under_upper = y - (upper - rise * arch)
     over_lower = lower + drop * arch - y

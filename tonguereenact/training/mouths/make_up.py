@@ -20,7 +20,19 @@ def make_up(random: Random, jaw: Jaw, canvas: Canvas, flesh: np.ndarray) -> np.n
         wet = unit(1 + jaw.over_lower / random.uniform(0.02, 0.07)) * jaw.lips
         shine = 1 + 0.08 * mottle(random, len(picture), 20)
         picture = over(picture, paint(shine, flesh * random.uniform(0.7, 1.1)), wet * 0.8)
-    return picture
+    return _plumped(random, picture, jaw, canvas) if random.random() < 0.3 else picture
+
+
+def _plumped(random: Random, picture: np.ndarray, jaw: Jaw, canvas: Canvas) -> np.ndarray:
+    """A lower lip that juts out has a highlight and casts a soft shadow, as a tongue does."""
+    lip = jaw.lips * (jaw.over_lower < 0)
+    shadow = canvas.blur(
+        canvas.shift(lip, 0, random.uniform(0.01, 0.05)) * (1 - 0.7 * lip), random.uniform(0.012, 0.03)
+    )
+    streak = np.square((jaw.over_lower + random.uniform(0.03, 0.07)) / 0.018)
+    highlight = np.exp(-streak - np.square((jaw.across - random.normal(0, 0.2)) / 0.35)) * lip
+    shaded = picture * (1 - paint(shadow * random.uniform(0.1, 0.6), np.array([0.75, 1, 1])))
+    return shaded + rgb(highlight * random.uniform(0, 0.3)) * float(picture.mean() + 0.3)
 
 
 def soften_lower_lip(random: Random, picture: np.ndarray, jaw: Jaw, canvas: Canvas) -> np.ndarray:

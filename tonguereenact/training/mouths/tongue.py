@@ -53,6 +53,7 @@ class TongueLook:
     light: tuple[float, float] = (0, -0.4)  # where it comes from, right and down
     root_shadow: float = 0.6
     root_depth: float = 0.1
+    crease: float = 0  # how dark it is where the lower lip presses on it
     underside: float = 0  # how much of the darker underside shows along one edge; its sign picks the edge
     seed: int = 0
     photo: np.ndarray | None = None  # (H, W, 3) texture of mean 1 from a photographed tongue, root at the top
@@ -135,4 +136,6 @@ def _occlusion(jaw: Jaw, shape: TongueShape, look: TongueLook, u: np.ndarray) ->
     dark = look.root_shadow * smoothstep(from_lip / depth, 1, -0.15)
     if shape.reach is Reach.SIDEWAYS:
         dark *= smoothstep(jaw.across * float(np.sign(shape.angle)), 0.9, -0.3)
-    return 1 - paint(dark, np.array([0.93, 1, 1]))
+    turning_under = smoothstep(jaw.over_lower, 0.01 + 0.8 * jaw.gap, 0)
+    creased = look.crease * (0.65 * smoothstep(jaw.over_lower, 0.03, -0.005) + 0.35 * turning_under)
+    return (1 - paint(dark, np.array([0.93, 1, 1]))) * (1 - paint(creased, np.array([0.7, 1, 1])))

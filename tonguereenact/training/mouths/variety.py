@@ -26,15 +26,26 @@ def random_scene(
         corner_drop=between(0.15, 0.5),
         skew=random.normal(0, 0.14),
         smile=random.normal(0, 0.02),
+        tilt=random.normal(0, 0.02),
+        lopsided=random.normal(0, 0.15),
         upper_roll=between(-0.3, 0.6),
         lower_roll=between(-0.35, 0.5),
     )
     look = _look(random, photos)
     offset = (-look.light[0] * between(0, 0.07), between(0.005, 0.07))
     shadow = Shadow(between(0, 0.6), offset, between(0.012, 0.045), between(0.05, 0.9))
-    actions = {_hang: 0.2, _peek: 0.18, _sweep: 0.17, _lick: 0.04, _gape: 0.15, _vowel: 0.13, _speak: 0.09}
+    actions = {
+        _hang: 0.2,
+        _peek: 0.14,
+        _squeeze: 0.13,
+        _sweep: 0.16,
+        _lick: 0.04,
+        _gape: 0.15,
+        _vowel: 0.13,
+        _speak: 0.11,
+    }
     if not open_only:
-        actions[_purse] = 0.17
+        actions[_purse] = 0.2
     weights = np.array(list(actions.values()))
     action: Action = list(actions)[random.choice(len(actions), p=weights / weights.sum())]
     left, right = (float(face.inner_lips[0, end, 0]) for end in (0, -1))
@@ -138,6 +149,42 @@ def _peek(random: Random, scene: Scene, centre: float, half_width: float) -> Sce
     )
 
 
+def _squeeze(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """Sliding along lips that seal around it. Only the crease under it tells it from a lower lip."""
+    between = random.uniform
+    gap, lopsided = between(0.045, 0.16), between(-1, 1)
+    jaw = replace(
+        scene.jaw,
+        gap=gap,
+        roundness=between(0.4, 1.1),
+        corner_drop=between(-0.3, 0.45),
+        smile=random.normal(0.015, 0.02),
+        tilt=lopsided * between(0, 0.04),
+        lopsided=lopsided,
+        upper_roll=between(0.5, 1.1),
+        lower_roll=between(0.55, 1.15),
+    )
+    tongue = TongueShape(Reach.INSIDE, (centre, -0.13), 0, gap + 0.25, 1.15 * half_width, tip=0.1, taper=0)
+    red, green, blue = scene.look.colour
+    paler = between(1, 1.2)
+    look = replace(
+        scene.look,
+        colour=(red, min(green * paler, 0.76 * red), min(blue * paler, 0.8 * red)),
+        coating=0.5 * scene.look.coating,
+        groove=0,
+        blotches=between(0.02, 0.09),
+        gloss=0.5 * scene.look.gloss,
+        sheen=0,
+        root_shadow=between(0.2, 0.65),
+        root_depth=between(0.015, 0.035),
+        crease=between(0.25, 0.75),
+        photo=None,
+    )
+    return replace(
+        scene, jaw=jaw, teeth=replace(scene.teeth, upper=-0.1, lower=-0.1), tongue=tongue, look=look
+    )
+
+
 def _sweep(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
     """Toward one corner, and often past it."""
     between = random.uniform
@@ -226,5 +273,6 @@ def _purse(random: Random, scene: Scene, centre: float, half_width: float) -> Sc
     """What is most like a tongue and is none: a pout, or a lower lip pushed out under a pressed upper one."""
     between = random.uniform
     rolls = {"upper_roll": between(-0.5, 0.9), "lower_roll": between(-0.6, 0.7)}
-    jaw = replace(scene.jaw, width=between(0.6, 1.15), smile=random.normal(0, 0.03), **rolls)
+    bends = {"smile": random.normal(0, 0.03), "tilt": random.normal(0, 0.035)}
+    jaw = replace(scene.jaw, width=between(0.6, 1.15), **rolls, **bends)
     return replace(scene, jaw=jaw)
