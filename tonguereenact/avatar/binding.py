@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from tonguereenact.avatar.painting import sample
 from tonguereenact_kernels.cpu.raster import rasterise
-from tonguereenact_kernels.gaussians import COVER, FLAT_SUM, LANES, RADIUS, WEIGHT, Gaussians
+from tonguereenact_kernels.gaussians import ALPHA, COVER, FLAT_SUM, LANES, RADIUS, WEIGHT, Gaussians
 
 SOLID_COVER = 2.5  # more than enough, so that no seam opens where the stretch changes abruptly
 _SUBSAMPLES = 3
@@ -22,6 +23,7 @@ class Patch:
     cover: np.ndarray | None = None  # (H, W), where the mesh's own edges are seen and must be exact
     apart: np.ndarray | None = None  # (T,) triangles that part from their neighbours: the lower lip's
     seen: np.ndarray | None = None  # (H, W) how much of the photo it makes up, if the texture is the canvas
+    lattice: int = 0  # if set, each triangle gets this many Gaussians along a side, however thin it is
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def bind(patches: list[Patch]) -> Binding:
     gaussians = Gaussians(
         corners=np.concatenate([patch.corners for patch in patches])[used].astype(np.int32),
         layer=np.concatenate([np.full(len(patch.corners), patch.layer, np.int32) for patch in patches])[used],
-        per_cell=np.concatenate([_per_cell(patch.on_texture) for patch in patches])[used].astype(np.float32),
+        per_cell=np.concatenate([_patch_cells(patch) for patch in patches])[used].astype(np.float32),
         first=np.concatenate([[0], counts.cumsum()]).astype(np.int32),
         triangle=triangle[order].astype(np.int32),
         barycentric=barycentric[order].astype(np.float32),
@@ -63,6 +65,12 @@ def _offsets(patches: list[Patch]) -> list[int]:
     return list(np.cumsum([0] + [len(patch.corners) for patch in patches[:-1]]))
 
 
+def _patch_cells(patch: Patch) -> np.ndarray:
+    if patch.lattice:
+        return np.tile(np.eye(2) / patch.lattice, (len(patch.corners), 1, 1))
+    return _per_cell(patch.on_texture)
+
+
 def _per_cell(corners: np.ndarray) -> np.ndarray:
     (x1, y1), (x2, y2) = (corners[:, 1:, :2] - corners[:, :1, :2]).transpose(1, 2, 0)
     return (
@@ -71,6 +79,8 @@ def _per_cell(corners: np.ndarray) -> np.ndarray:
 
 
 def _scatter(patch: Patch, offset: int) -> tuple[np.ndarray, ...]:
+    if patch.lattice:
+        return _scatter_evenly(patch, offset)
     # Clear Gaussians stay on around the visible ones: an edge is their average, and so stays smooth.
     wanted = cv2.dilate((patch.alpha > 0).view(np.uint8), np.ones((5, 5), np.uint8))
     left, top, box_width, box_height = cv2.boundingRect(wanted)
@@ -87,6 +97,23 @@ def _scatter(patch: Patch, offset: int) -> tuple[np.ndarray, ...]:
     values *= share[:, None]
     seen = np.zeros(len(owner), np.float32) if patch.seen is None else patch.seen[box][rows, columns]
     return owner + offset, barycentric, values, (rows + top) * patch.alpha.shape[1] + columns + left, seen
+
+
+def _scatter_evenly(patch: Patch, offset: int) -> tuple[np.ndarray, ...]:
+    steps = np.indices((patch.lattice,) * 2).reshape(2, -1).T + 1 / 3
+    each = steps[steps.sum(1) < patch.lattice] / patch.lattice
+    owner, barycentric = (
+        np.repeat(np.arange(len(patch.corners)), len(each)),
+        np.tile(each, (len(patch.corners), 1)),
+    )
+    corners = patch.on_texture[owner]
+    points = corners[:, 0] + np.einsum("ni,nij->nj", barycentric, corners[:, 1:] - corners[:, :1])
+    values = np.zeros((len(owner), LANES), np.float32)
+    values[:, ALPHA] = sample(patch.alpha, points)
+    for channel in range(ALPHA):
+        values[:, channel] = sample(patch.colour[..., channel], points) * values[:, ALPHA]
+    values[:, WEIGHT], values[:, COVER] = 1, 1 / FLAT_SUM
+    return owner + offset, barycentric, values, np.zeros(len(owner), int), np.zeros(len(owner), np.float32)
 
 
 def _cells(corners: np.ndarray, wanted: np.ndarray, apart: np.ndarray | None) -> tuple[np.ndarray, ...]:

@@ -1,6 +1,6 @@
 """The face mesh as an avatar wears it: its shape, how freely it moves, and its skin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -10,12 +10,13 @@ from tonguereenact.avatar.accessories import covered_forehead, wears_glasses
 from tonguereenact.avatar.binding import SOLID_COVER, Patch
 from tonguereenact.avatar.cutout import Cutout
 from tonguereenact.avatar.framing import Canvas
-from tonguereenact.avatar.painting import depth_inside, distance_to_loops, fill_smoothly, polygon, ramp
+from tonguereenact.avatar.painting import depth_inside, distance_to_loops, fill_smoothly, mix, polygon, ramp
 from tonguereenact.avatar.rig import FACE
 from tonguereenact.tracking import anatomy, topology
 from tonguereenact_kernels.cpu.raster import rasterise
 
 SHUT_GAP = 0.016  # in face widths: closer lips than this count as shut
+_THIN = 2  # pixels
 _EYES = [topology.outline(*lids) for lids in zip(topology.UPPER_LIDS, topology.LOWER_LIDS, strict=True)]
 
 
@@ -84,4 +85,25 @@ def skin_patch(canvas: Canvas, cutout: Cutout, face: FaceSurface) -> Patch:
         cover=1.15 + (SOLID_COVER - 1.15) * ramp(to_openings, 0.5, 2.5),
         apart=np.isin(triangles, anatomy.LOWER_LIP).any(1),
         seen=alpha,
+    )
+
+
+def fold_patch(skin: Patch, unit: float) -> Patch:
+    """Triangles that are too thin in the photo to hold a pixel, or face away. Opened out, they would be holes."""
+    sides = (np.roll(skin.on_texture, 1, 1) - skin.on_texture)[..., :2]
+    twice_area = sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0]
+    thin = twice_area / np.maximum(np.linalg.norm(sides, axis=2).max(1), 1e-6) < _THIN
+    lattice = int(np.ceil(0.04 * unit))
+    return Patch(FACE, skin.corners[thin], skin.on_texture[thin], skin.colour, skin.alpha, lattice=lattice)
+
+
+def without_lips(cutout: Cutout, face: FaceSurface, skin: Patch, unit: float) -> Cutout:
+    """For the sheet under the skin: a cheek that is pulled aside must not bare a second mouth."""
+    from_lips = depth_inside(~polygon(face.points[topology.OUTER_LIPS], skin.alpha.shape))
+    hidden = ramp(from_lips, 0.08 * unit, 0.04 * unit) * ramp(skin.alpha, 0.9, 1)
+    cheeks = fill_smoothly(cutout.colour, (hidden < 0.5) & (face.inside > 0.02 * unit))
+    return replace(
+        cutout,
+        colour=mix(cutout.colour, cheeks, hidden),
+        keyed_colour=mix(cutout.keyed_colour, cheeks, hidden),
     )

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from tonguereenact.avatar.binding import Binding, Patch, bind, repainted
 from tonguereenact.avatar.cutout import cut_out
 from tonguereenact.avatar.eye_fit import fit_eyes
 from tonguereenact.avatar.eyes import eye_patches
-from tonguereenact.avatar.face import FaceSurface, shape_face, skin_patch
+from tonguereenact.avatar.face import FaceSurface, fold_patch, shape_face, skin_patch, without_lips
 from tonguereenact.avatar.framing import Canvas, frame_portrait
 from tonguereenact.avatar.mouth import mouth_patches
 from tonguereenact.avatar.painting import ramp, sample
@@ -45,12 +46,15 @@ def lift(portrait: Portrait, size: tuple[int, int], tracker: StillTracker) -> Av
     face, face_recess = _meet_sheet(face, sheet, canvas.placement.width)
 
     parts, cells = Parts(), grid_triangles(GRID, GRID)
+    skin = skin_patch(canvas, cutout, face)
+    cutout = without_lips(cutout, face, skin, canvas.placement.width)
     binding = bind(
         [
             Patch(SHEET, cells + MESH_POINTS, sheet.points[cells], cutout.colour, cutout.alpha),
             *(patch for eye in (0, 1) for patch in eye_patches(canvas, face.points, parts, eye)),
             *mouth_patches(canvas, face, parts),
-            skin_patch(canvas, cutout, face),
+            skin,
+            fold_patch(skin, canvas.placement.width),
         ]
     )
     background = cutout.background.round().clip(0, 255).astype(np.uint8)
@@ -102,7 +106,7 @@ def _rig(
         face=shape[:MESH_POINTS],
         mobility=face.mobility,
         others=shape[MESH_POINTS:].T,
-        follows_outline=np.concatenate([sheet.follows_outline, parts.follows_outline]).T,
+        follows_face=block_diag(sheet.follows_outline, parts.follows_lips).T,
         follows_gaze=np.pad(parts.follows_gaze, (SHEET_POINTS, 0)),
         follows_head=np.pad(sheet.follows_head, (MESH_POINTS, PART_POINTS), constant_values=1),
         widening=recess / place.width * np.tanh((points[:, 0] - middle[0]) / (0.25 * place.width)),

@@ -14,9 +14,9 @@ from tonguereenact.tracking import topology
 # Colours under white light, and lengths in face widths.
 _ENAMEL, _GUM = np.array([244, 232, 212], np.float32), np.array([196, 104, 106], np.float32)
 _THROAT, _FLOOR = np.array([34, 11, 13], np.float32), np.array([142, 62, 66], np.float32)
-_UPPER_GAPS = [0, 0.052, 0.092, 0.126, 0.152, 0.174, 0.2]  # between teeth, from the middle outward
-_LOWER_GAPS = [0, 0.034, 0.069, 0.104, 0.134, 0.16, 0.2]
-_ROW_WIDTH, _ROW_HEIGHT, _CROWN = 0.39, 0.13, 0.062
+_UPPER_GAPS = [0, 0.052, 0.092, 0.126, 0.154, 0.18, 0.215]  # between teeth, from the middle outward
+_LOWER_GAPS = [0, 0.034, 0.069, 0.104, 0.134, 0.165, 0.215]
+_ROW_WIDTH, _ROW_HEIGHT, _CROWN = 0.42, 0.13, 0.07
 _ROW_POINTS = 7
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -61,15 +61,15 @@ class _Light:
 
 
 def _cavity(unit: float, light: _Light) -> Patch:
-    """Stretched between the lips' outer edges, so it is always behind the opening."""
+    """Stretched between the lips, a little past their inner edges."""
     width, height = int(0.38 * unit) + 2, int(0.26 * unit) + 2
     y, x = np.mgrid[0 : 1 : height * 1j, -1 : 1 : width * 1j]
-    floor = ramp(np.hypot(x / 0.8, (y - 0.85) / 0.48), 1.05, 0.3) * (1 - 0.15 * ramp(np.abs(x), 0.14, 0))
+    floor = ramp(np.hypot(x / 0.8, (y - 0.8) / 0.5), 1.05, 0.3) * (1 - 0.15 * ramp(np.abs(x), 0.14, 0))
     across = np.linspace(-1, 1, len(topology.OUTER_UPPER_LIP))
     arch = np.sqrt(1 - across**2)
     points = np.column_stack([np.tile(across, 2), np.concatenate([-arch, arch]), np.zeros(2 * len(arch))])
     strip = grid_triangles(2, len(arch))
-    corners = np.array(topology.OUTER_UPPER_LIP + topology.OUTER_LOWER_LIP)[strip]
+    corners = np.array(topology.UPPER_LIP_ROWS[1] + topology.LOWER_LIP_ROWS[1])[strip]
     on_texture = ((points + 1) / 2 * (width, height, 0))[strip]
     return Patch(
         BEHIND, corners, on_texture, light(mix(_THROAT, _FLOOR, floor)), np.ones(y.shape, np.float32)
@@ -84,7 +84,7 @@ def _teeth(canvas: Canvas, face: FaceSurface, parts: Parts, light: _Light, upper
     colour, alpha = _tooth_row(place.width * size, upper)
 
     # Where the biting edges lie in the photo. Shutting an open mouth lowers its upper lip and lifts its jaw.
-    edge = middle[1] + (0.016 + 0.14 * face.lip_gap if upper else 0.018 + 0.63 * face.lip_gap)
+    edge = middle[1] + (0.027 + 0.07 * face.lip_gap if upper else 0.006 + 0.85 * face.lip_gap)
     across = np.tile(np.linspace(-1, 1, _ROW_POINTS), 2)
     down = np.repeat([-_ROW_HEIGHT, 0] if upper else [0, _ROW_HEIGHT], _ROW_POINTS)
     points = np.column_stack(
@@ -98,7 +98,8 @@ def _teeth(canvas: Canvas, face: FaceSurface, parts: Parts, light: _Light, upper
     on_texture = np.column_stack(
         [(across + 1) / 2 * alpha.shape[1], np.repeat([0, len(alpha)], _ROW_POINTS), 0 * across]
     )
-    first = parts.add(place.to_pixels(points), jaw=0 if upper else 1.3)
+    # Real teeth stay put, but lips borrowed from another face would then bare too much gum or no tooth.
+    first = parts.add(place.to_pixels(points), lips=(0.5, 0) if upper else (0.08, 0.8))
     return Patch(
         UPPER_TEETH if upper else IRISES_AND_LOWER_TEETH,
         strip + first,

@@ -9,15 +9,25 @@ from tonguereenact.tracking import topology
 class Parts:
     def __init__(self) -> None:
         self.points = np.zeros((PART_POINTS, 3))  # in the canvas's pixels
-        self.follows_outline = np.zeros((PART_POINTS, len(topology.OVAL)))
+        self.follows_lips = np.zeros((PART_POINTS, 2))  # the upper one, then the lower
         self.follows_gaze, self.only_at_rest = np.zeros((2, PART_POINTS))
         self._used = 0
 
-    def add(self, points: np.ndarray, *, jaw: float = 0, gaze: float = 0, only_at_rest: bool = False) -> int:
+    def add(
+        self,
+        points: np.ndarray,
+        *,
+        lips: tuple[float, float] = (0, 0),
+        gaze: float = 0,
+        only_at_rest: bool = False,
+    ) -> int:
         """Points that turn with the skull. Returns the first one's index among the rig's vertices."""
         taken = slice(self._used, self._used + len(points))
         self.points[taken] = points
-        self.follows_outline[taken, topology.OVAL.index(topology.CHIN)] = jaw
-        self.follows_gaze[taken], self.only_at_rest[taken] = gaze, only_at_rest
+        self.follows_lips[taken], self.follows_gaze[taken], self.only_at_rest[taken] = (
+            lips,
+            gaze,
+            only_at_rest,
+        )
         self._used = taken.stop
         return topology.MESH_POINTS + SHEET_POINTS + taken.start

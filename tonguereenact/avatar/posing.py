@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from tonguereenact.avatar.rig import SKULL_CENTRE, Rig
+from tonguereenact.avatar.rig import LEADERS, SKULL_CENTRE, Rig
 from tonguereenact.tensors import constant, ease_to_limit, mix
 from tonguereenact.tracking import anatomy, topology
 from tonguereenact.tracking.expression import Mouth
@@ -19,8 +19,10 @@ _SHOULDERS_TURN = 0.07  # the share of the head's turn that the shoulders take,
 _SHOULDERS_SHIFT = [[0.6], [0.35]]  # and of its shift
 _LID_OVERLAP = 0.08
 _LIP_OVERLAP = 0.002
-_THINNEST_LIP = 0.45
+_THINNEST_LIP = 0.65
 _HIDING_DEPTH = 0.025  # a surface this much nearer outweighs another e times
+_CHIN_FOLLOWS = 0.85
+_UNDER_LIP = topology.OUTER_LOWER_LIP[5]
 _CHIN = [148, 152, 377, 175]
 
 
@@ -33,6 +35,8 @@ class Expression(nn.Module):
         self.chin = constant(_CHIN)
         jaw = anatomy.jaw_drop()[:, 1:2]
         self.jaw = constant(jaw / jaw[topology.CHIN] * (1 - anatomy.mobility()[:, None]) * (0.7, 1, 0.5))
+        chin = jaw * (1 - anatomy.around_mouth()[:, None])
+        self.chin_drop = constant(chin / chin[topology.CHIN] * (0, 1, 0))
         self.down = constant(np.array([0.0, 1, 0]))
         self.upper_lid, self.lower_lid = constant(anatomy.UPPER_LID), constant(anatomy.LOWER_LID)
         self.lid_parting = constant(anatomy.lid_parting())
@@ -54,6 +58,9 @@ class Expression(nn.Module):
         face = self.mouth.with_gaps(face, motion.lip_gaps - _LIP_OVERLAP * self.down)
         too_thin = (self.thickness @ (_THINNEST_LIP * rig.face - face)[:, 1:2]).clamp(min=0)
         face = face + self.thicken @ too_thin * self.down
+        # The tracker lets a wide mouth's lip run over the chin.
+        drop = (face - rig.face)[:, 1]
+        face = face + self.chin_drop * (_CHIN_FOLLOWS * drop[_UNDER_LIP] - drop[topology.CHIN]).clamp(min=0)
         face = mix(face[self.inner], face[self.outer], self.share)
 
         widen = (motion.lids[self.eye_of_pair, None] - 1) * (1 + _LID_OVERLAP)
@@ -66,7 +73,7 @@ class Posing(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.expression = Expression()
-        self.outline = constant(topology.OVAL)
+        self.leaders = constant(LEADERS)
         self.neck, self.skull = constant(np.array(NECK)[:, None]), constant(np.array(SKULL_CENTRE)[:, None])
         self.shoulders_shift = constant(np.array(_SHOULDERS_SHIFT))
         self.turn_gain = constant(np.array(_TURN_GAIN))
@@ -77,7 +84,7 @@ class Posing(nn.Module):
         motion, rig = Motion(*arguments[:count]), Rig(*arguments[count:])
         moved = (self.expression(motion, rig) - rig.face) * motion.shown
         gaze = pad(motion.gaze * motion.shown, (0, 1))[:, None]
-        others = rig.others + moved[self.outline].T @ rig.follows_outline + gaze * rig.follows_gaze
+        others = rig.others + moved[self.leaders].T @ rig.follows_face + gaze * rig.follows_gaze
         points = rig.rotation @ torch.cat([(rig.face + moved).T, others], 1)
 
         head = motion.head * motion.shown

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tonguereenact.assets import MEAN_FACE
 from tonguereenact.staging import lazy_module, sources
 from tonguereenact.tracking.stages import MOTION_SHAPES, Motion
-from tonguereenact.tracking.topology import MESH_POINTS, OVAL
+from tonguereenact.tracking.topology import INNER_LOWER_LIP, INNER_UPPER_LIP, MESH_POINTS, OVAL
 from tonguereenact_engines import Array, Spec, Stage
 
 # The vertices are the face mesh's, then the sheet's (a grid that bears hair, neck and shoulders), then
@@ -19,6 +19,7 @@ VERTICES = MESH_POINTS + OTHER_POINTS
 
 SHEET, BEHIND, IRISES_AND_LOWER_TEETH, UPPER_TEETH, PHOTO_MOUTH, FACE = range(6)  # the layers
 
+LEADERS = [*OVAL, INNER_UPPER_LIP[5], INNER_LOWER_LIP[5]]  # the face's points that the others follow
 SKULL_CENTRE = (0.0, 0.0, 0.02)  # in face space
 
 
@@ -28,7 +29,7 @@ class Rig(NamedTuple):
     face: Array  # (468, 3) as photographed
     mobility: Array  # (468, 3) how far each point follows the driver's
     others: Array  # (3, OTHER_POINTS)
-    follows_outline: Array  # (36, OTHER_POINTS) each point's share of the face outline's movement
+    follows_face: Array  # (38, OTHER_POINTS) each point's share of each leader's movement
     follows_gaze: Array  # (OTHER_POINTS,)
     follows_head: Array  # (VERTICES,) 1 on the head, 0 on the shoulders
     widening: Array  # (VERTICES,) sideways shift for each unit of the yaw's sine, either way
@@ -43,7 +44,7 @@ _RIG_SHAPES = Rig(
     (MESH_POINTS, 3),
     (MESH_POINTS, 3),
     (3, OTHER_POINTS),
-    (len(OVAL), OTHER_POINTS),
+    (len(LEADERS), OTHER_POINTS),
     (OTHER_POINTS,),
     *[(VERTICES,)] * 4,
     (3, 3),
