@@ -18,6 +18,10 @@ def find_program(*names):
     give_up(f"{names[0]} is not on the PATH; .ci/install-peers installs it")
 
 
+def find_chromium():
+    return find_program("chromium", "chromium-browser", "google-chrome")
+
+
 def free_port(kind=socket.SOCK_STREAM):
     with socket.socket(type=kind) as probe:
         probe.bind(("127.0.0.1", 0))
@@ -36,7 +40,7 @@ async def chromium(camera, **options):
         "--disable-gpu",
         "--disable-features=WebRtcHideLocalIpsWithMdns",  # so that it sends no multicast
     ]
-    program, errors = find_program("chromium", "chromium-browser", "google-chrome"), []
+    program, errors = find_chromium(), []
     expect.set_options(timeout=PATIENCE * 1000)
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=program, args=flags)

@@ -15,7 +15,7 @@ from playwright.async_api import expect
 from tests.cli.stand_in import started
 from tests.stream.clips import decode, make_clip
 from tests.stream.fakes import BLUE, GREEN, PATIENCE, picture_file, until
-from tests.stream.programs import chromium, find_program
+from tests.stream.programs import chromium, find_chromium
 from tests.stream.stamps import camera_picture, is_colour, read_stamp, shows_camera
 from tests.stream.studios import TOKEN, running_studio
 from tonguereenact.assets import SAMPLE_DRIVER
@@ -27,6 +27,11 @@ GRAB = """video => {
   [canvas.width, canvas.height] = [video.videoWidth, video.videoHeight];
   canvas.getContext("2d").drawImage(video, 0, 0);
   return canvas.toDataURL().split(",")[1];
+}"""
+UNPLUG = """video => {
+  const [track] = video.srcObject.getVideoTracks();
+  track.stop();
+  track.dispatchEvent(new Event("ended"));
 }"""
 
 
@@ -70,7 +75,7 @@ def difference(first, second):
 
 
 async def test_the_real_avatar_moves_changes_portrait_and_is_watched(tmp_path):
-    find_program("chromium", "chromium-browser", "google-chrome")
+    find_chromium()
     faces = [frame.rgb for frame in read_frames(SAMPLE_DRIVER)][:180:2]
     Image.fromarray(faces[0]).save(tmp_path / "Someone else.JPG")
     with started(
@@ -138,6 +143,15 @@ async def test_every_control_works_and_the_users_own_picture_shows_only_if_asked
         assert is_colour(decode(await (await download.value).path())[-1][1], GREEN)
 
 
+async def test_the_microphone_reaches_viewers_only_if_asked(tmp_path, camera):
+    async with running_studio(tmp_path) as studio, chromium(camera) as browser:
+        page, viewer = await open_page(browser, studio.url, start=True), await studio.viewer(sound=True)
+        await moves(page)
+        assert "m=audio" not in studio.room.driver.connection.remoteDescription.sdp
+        await page.get_by_label("Send my microphone").check()
+        await until(lambda: viewer.heard)  # Chromium's stand-in microphone beeps
+
+
 async def test_a_dropped_portrait_is_worn_and_its_name_stays_text(tmp_path, camera):
     name = '<img src=x> & "me".png'
     drop = """([name, bytes]) => {
@@ -157,7 +171,7 @@ async def test_a_dropped_portrait_is_worn_and_its_name_stays_text(tmp_path, came
         await moves(page, GREEN)
 
 
-async def test_the_pages_carry_on_through_a_reload_and_a_restart_of_the_server(tmp_path, camera):
+async def test_the_pages_carry_on_through_a_reload_a_replug_and_a_restart(tmp_path, camera):
     async with chromium(camera) as browser:
         async with running_studio(tmp_path) as studio:
             page = await open_page(browser, studio.url, start=True)
@@ -166,6 +180,12 @@ async def test_the_pages_carry_on_through_a_reload_and_a_restart_of_the_server(t
             first = studio.room.driver
             await page.reload()
             await until(lambda: studio.room.driver not in (None, first))
+            await moves(page)
+
+            second = studio.room.driver
+            await page.get_by_label("Show my own picture").check()
+            await page.locator("#preview").evaluate(UNPLUG)
+            await until(lambda: studio.room.driver not in (None, second))
             await moves(page)
         await expect(page.locator("#connection")).to_have_text("Reconnecting")
         async with running_studio(tmp_path, port=studio.port) as studio:

@@ -22,7 +22,7 @@ from tests.stream.clips import beep_times, decode
 from tests.stream.fakes import BLUE, GREEN, FakeProcessor, disk_that_fills_at, picture_file, until
 from tests.stream.stamps import camera_picture, colour_of, is_colour, read_stamp
 from tests.stream.studios import follows, running_studio
-from tonguereenact_stream.peers import encoders, peer
+from tonguereenact_stream.peers import encoders, intake, peer
 from tonguereenact_stream.peers.ice import parse_ice_servers
 from tonguereenact_stream.studio import room
 
@@ -217,6 +217,16 @@ async def test_it_survives_a_driver_that_changes_resolution(tmp_path, codec):
             await follows(viewer, driver)
             assert studio.processor.last_size == size
             assert (viewer.frame.width, viewer.frame.height) == (128, 128)
+
+
+async def test_a_driver_whose_picture_is_past_the_limit_is_dropped(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(intake, "MAX_DRIVER_PIXELS", 160 * 128)
+    async with running_studio(tmp_path) as studio:
+        driver, _ = await studio.call()
+        driver.camera.picture = lambda number: camera_picture(number, (320, 180))
+        await until(lambda: not studio.room.driver)
+        assert studio.processor.last_size == (160, 128)
+    assert "a driver sent 320x180" in caplog.text
 
 
 async def test_it_survives_five_percent_packet_loss_each_way(tmp_path):

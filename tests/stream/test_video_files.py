@@ -263,6 +263,15 @@ def test_output_is_what_browsers_play_with_true_colours_and_a_synthetic_tag(tmp_
     assert [bytes(plane)[0] for plane in frame.planes] == pytest.approx(expected, abs=2)
 
 
+def test_none_of_the_drivers_metadata_is_carried_over(tmp_path):
+    def tag(stream):
+        stream.container.metadata["title"] = stream.metadata["title"] = "At home in Elm Street"
+
+    source = make_clip(tmp_path / "in.mkv", beeps=[0.1], prepare=tag)
+    assert b"Elm Street" in source.read_bytes()
+    assert b"Elm Street" not in copy(source, tmp_path / "out.mkv").read_bytes()
+
+
 def test_a_failed_run_leaves_the_old_file_and_nothing_else(tmp_path):
     (tmp_path / "out.mp4").write_bytes(b"yesterday's")
     with pytest.raises(RuntimeError), VideoWriter(tmp_path / "out.mp4", (64, 64)) as writer:

@@ -12,6 +12,7 @@ from tonguereenact_stream.sound import audio_frame
 VIDEO_CLOCK = 90_000
 NOMINAL_RATE = 30
 KEYFRAME_PERIOD = 300
+VP8_COARSEST = 6  # of 63, at the default bitrate
 MAX_SOUND_SLIP = 3 * SOUND_SAMPLES
 
 # In order of preference: x264 takes less time than libvpx for the same picture.
@@ -42,7 +43,13 @@ class VideoEncoder:
         codec.gop_size, codec.thread_count = KEYFRAME_PERIOD, 1
         # A buffer of a third of a second: a keyframe may not hold up the frames after it for longer.
         codec.options = {**options, "maxrate": f"{kilobits}k", "bufsize": f"{kilobits // 3}k"}
-        codec.bit_rate = 0 if "crf" in options else kilobits * 1000
+        codec.bit_rate = 0
+        if name == "libvpx":
+            codec.bit_rate = kilobits * 1000
+            # It starves a forced keyframe, which would blur the mouth whenever a viewer joins.
+            codec.qmax = min(
+                max(round(VP8_COARSEST * (default_bitrate(size) / kilobits) ** 2), VP8_COARSEST), 63
+            )
         tag_colours(codec, BT601)  # VP8 knows no other matrix, and WebRTC receivers assume it
         self._codec = codec
         self._converter = Converter()
