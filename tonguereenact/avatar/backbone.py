@@ -22,7 +22,7 @@ class Backbone(Protocol):
 
 
 def at_rest() -> Motion:
-    """The motion that leaves the photo as it is. With `shown` at 1, it is a relaxed face with its lips shut."""
+    """Leaves the photo as it is. With `shown` at 1, it is a relaxed face with its lips shut."""
     zeros = Motion(*(np.zeros(shape, np.float32) for shape in MOTION_SHAPES))
     return zeros._replace(lids=np.ones(2, np.float32))
 

@@ -20,6 +20,7 @@ from tonguereenact.tracking.still import StillTracker
 
 # Lengths are in face widths.
 _DOUBT_INSIDE, _DOUBT_OUTSIDE = 0.035, 0.06  # the band around the network's outline that is judged by colour
+_CROWN_SLOPE = 0.3  # a head that only grazes the photo's top is nearly whole
 _RIM = 0.012  # around the person: stray hairs and a camera's sharpening halo, which must not stay behind
 _WIDE_RIM = 0.07  # where stray hair stands before a plain background
 _FAINT = 0.25  # the most alpha that the rim's outer half may have
@@ -161,13 +162,13 @@ def _continue_person(
             _rounded_off(alpha[:, -1], right, _SHOULDER_REACH * unit),
         ]
     )
-    alpha = np.vstack([_rounded_off(alpha[0], top, _CROWN_REACH * unit).T[::-1], alpha])
+    alpha = np.vstack([_rounded_off(alpha[0], top, _CROWN_REACH * unit, _CROWN_SLOPE).T[::-1], alpha])
     solid = inner.keyed_alpha > 0.9
     cloth = fill_with_texture(inner.colour, depth_inside(solid) > 0.01 * unit, 0.6 * unit)
     return np.pad(cloth, (*pads, (0, 0)), "symmetric"), alpha
 
 
-def _rounded_off(edge: np.ndarray, length: int, reach: float) -> np.ndarray:
+def _rounded_off(edge: np.ndarray, length: int, reach: float, slope: float = 10) -> np.ndarray:
     """(len(edge), length): alpha beyond an edge of the photo, for the alpha along it."""
     along = depth_inside(edge[:, None] > 0.5)
     extent = (
@@ -175,6 +176,7 @@ def _rounded_off(edge: np.ndarray, length: int, reach: float) -> np.ndarray:
         * np.sqrt(1 - (1 - np.minimum(along / (1.6 * reach), 1)) ** 2)
         * (1 - np.exp(-along / (0.2 * reach)))
     )
+    extent = np.minimum(extent, slope * along)
     if not length:
         return np.zeros((len(edge), 0), np.float32)
     return blur((extent - np.arange(length, dtype=np.float32)).clip(0, 1).astype(np.float32), 0.6)

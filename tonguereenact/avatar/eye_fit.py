@@ -19,7 +19,7 @@ def fit_eyes(canvas: Canvas) -> Canvas:
     landmarks = canvas.landmarks.copy()
     image = blur(canvas.image, 0.003 * canvas.placement.width).astype(np.float32)
     brightness = image.mean(2)
-    redness = (image[..., 0] - image[..., 1]) / (image[..., 0] + image[..., 1] + 20)
+    redness = (image[..., 0] - image[..., 2]) / (image[..., 0] + image[..., 2] + 20)
     for eye, (centre, radius) in enumerate(_fit_irises(image[..., 0], landmarks)):
         landmarks[topology.IRISES[eye], :2] = centre + radius * np.array(
             [[0, 0], [1, 0], [0, -1], [-1, 0], [0, 1]]
@@ -87,7 +87,7 @@ def _lid_shifts(
     steps = np.linspace(0, 0.7 * radius, _RAY_STEPS)
     rays = (outline[:, None] + steps[:, None] * outward[:, None]).reshape(-1, 2)
     lit = sample(brightness, rays) > 0.3 * np.median(sample(brightness, within))
-    eyeball = (sample(redness, rays) < skin - 0.1 * (skin - white)) & lit
+    eyeball = (sample(redness, rays) < skin - 0.2 * (skin - white)) & lit
     reach = np.cumprod(eyeball.reshape(len(outline), -1), 1).sum(1) * steps[1]
     reach[reach > steps[-1]] = 0  # a white that never ends is a highlight on the skin
     # A ray that the iris stopped follows its neighbours.

@@ -16,6 +16,7 @@ from tonguereenact.tracking import anatomy, topology
 from tonguereenact_kernels.cpu.raster import rasterise
 
 SHUT_GAP = 0.016  # in face widths: closer lips than this count as shut
+_BROW_GAIN = 1.35  # with no new wrinkles to show it, a brow must move further to read as raised
 _THIN = 2  # pixels
 _EYES = [topology.outline(*lids) for lids in zip(topology.UPPER_LIDS, topology.LOWER_LIDS, strict=True)]
 
@@ -58,6 +59,7 @@ def shape_face(canvas: Canvas) -> FaceSurface:
     # A small mouth has less room to pucker, and one that already smiles has less to widen.
     width = np.ptp(shape[topology.OUTER_UPPER_LIP, 0]) / np.ptp(mean_face[topology.OUTER_UPPER_LIP, 0])
     mobility = free[:, None] * (np.clip(min(width, 1 / width), 0.6, 1), 1, 0.5)
+    mobility[:, 1] *= 1 + (_BROW_GAIN - 1) * ramp(mean_face[:, 1], -0.2, -0.26)
 
     owner, depth = rasterise(points[topology.triangles()], *canvas.shape)
     filled = fill_smoothly(np.where(owner >= 0, depth, 0)[..., None].repeat(2, 2), owner >= 0)[..., 0]

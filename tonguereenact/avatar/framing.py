@@ -44,9 +44,8 @@ def frame_portrait(portrait: Portrait, size: tuple[int, int]) -> Canvas:
     above = _ROOM_ABOVE_EARS * extent.min() + 0.25 * (extent[1] - extent.min())
     slack = photo_size - extent
     left = np.clip(head[0] - extent[0] / 2, min(slack[0], 0), max(slack[0], 0))
-    top = min(
-        max(head[1] - above, 0), slack[1]
-    )  # never below the photo, where the body would have to be made up
+    # Never below the photo, where the body would have to be made up.
+    top = min(max(head[1] - above, 0), slack[1])
 
     margin = int(np.ceil(_MARGIN * face.width / step))
     origin = np.array([left, top]) - margin * step
@@ -64,7 +63,7 @@ def frame_portrait(portrait: Portrait, size: tuple[int, int]) -> Canvas:
 
 
 def _photo_pixels_per_pixel(face_width: float, photo: np.ndarray, frame: np.ndarray) -> float:
-    """Stay inside the photo where that leaves room for the head. A photo that is about right is kept whole."""
+    """Stay inside the photo where that leaves room for the head. One that is about right is kept whole."""
     per_span = face_width / frame.min()
     inside, as_tall = (photo / frame).min(), photo[1] / frame[1]
     if frame[0] > frame[1] and inside < 2.2 * per_span:

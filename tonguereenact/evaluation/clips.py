@@ -39,7 +39,7 @@ def stillness(reenactor: Reenactor, picture: np.ndarray, tracker: StillTracker) 
     figures: Figures = {}
     random = np.random.default_rng(0)
     for light, (gain, noise) in _CAMERAS.items():
-        driver, avatar = RawTrack(tracker), RawTrack(tracker)
+        driver, avatar = RawTrack(tracker, held=True), RawTrack(tracker, held=True)
         reenactor.reset()
         for index in range(_STILL_FRAMES):
             grain = random.standard_normal(picture.shape, np.float32) * noise
@@ -48,6 +48,6 @@ def stillness(reenactor: Reenactor, picture: np.ndarray, tracker: StillTracker) 
             if index >= _SETTLING_FRAMES:
                 driver.add(frame)
                 avatar.add(output)
-        raw, left = jitter(driver.frames), jitter(avatar.frames)
+        raw, left = jitter(driver.frames[1:]), jitter(avatar.frames[1:])
         figures[f"jitter_ratio_{light}"] = left / raw if raw and left is not None else None
     return figures

@@ -26,12 +26,13 @@ _LEAST_FRAMES = 10
 class RawTrack:
     """The mesh's own answer for each frame of a stream, with no filter."""
 
-    def __init__(self, tracker: StillTracker) -> None:
-        self._tracker = tracker
+    def __init__(self, tracker: StillTracker, held: bool = False) -> None:
+        """With `held`, the mesh's window stays put: following a still face, it would add a shake of its own."""
+        self._tracker, self._guide = tracker, 0 if held else -1
         self.frames: list[np.ndarray | None] = []
 
     def add(self, rgb: np.ndarray) -> None:
-        last = self.frames[-1] if self.frames else None
+        last = self.frames[self._guide] if self.frames else None
         followed = None if last is None else self._tracker.follow(rgb, last)
         self.frames.append(self._tracker.landmarks(rgb) if followed is None else followed)
 

@@ -57,6 +57,21 @@ def jaw_drop() -> np.ndarray:
 
 
 @cache
+def smile() -> np.ndarray:
+    """(468, 3): the movement that lifts the mouth's corners by 1, against its middle."""
+    across = np.linspace(-1, 1, len(topology.INNER_UPPER_LIP))
+    still = dict.fromkeys(topology.OVAL + _NOSE_RIDGE + _EYES, 0.0)
+
+    def over_lips(values: np.ndarray) -> np.ndarray:
+        rows = UPPER_LIP_ROWS + LOWER_LIP_ROWS
+        return _spread(
+            still | {point: value for row in rows for point, value in zip(row, values, strict=True)}
+        )
+
+    return np.column_stack([over_lips(0.8 * across), over_lips(-0.2 - across**2), over_lips(0 * across)])
+
+
+@cache
 def lip_parting() -> np.ndarray:
     """(468, 9): the movement that parts one pair of lip points by 1 and leaves the jaw alone."""
     still = dict.fromkeys(topology.OVAL + _NOSE_RIDGE + _EYES + _LIPS + [2, 98, 327], 0.0)

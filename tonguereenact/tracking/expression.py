@@ -12,6 +12,7 @@ CALIBRATED_S = 20.0  # what a face that the user calls neutral counts for
 _FIRST_FRAME_S = 2.0
 _SHUT_BELOW = 0.35  # shut lids read up to this open
 _LEAST_OPEN_EYE = 0.035
+_RESTING_LIFT = 0.006  # corners any higher are smiling, however long they stay there
 _JAW_SHARE = 0.55  # of an open mouth's gap; the lips make the rest
 
 
@@ -55,14 +56,15 @@ class NeutralFace(nn.Module):
         self.mouth = Mouth()
         self.mean_face = constant(anatomy.mean_face()[: topology.MESH_POINTS])
         self.around_mouth = constant(anatomy.around_mouth()[:, None])
-        # Mouth width, the corners' lift and the brows' height: each a sum over coordinates, and its usual range.
+        self.smile = constant(anatomy.smile())
+        # Mouth width, the corners' lift and the brows' height: each a sum over coordinates, then its range.
         signs = np.zeros((3, topology.MESH_POINTS, 3))
         signs[0, [61, 291], 0] = -1, 1
         signs[1, [61, 291, 13], 1] = -0.5, -0.5, 1
         signs[2, [105, 334, 107, 336], 1] = -0.25
         self.signs = constant(signs.reshape(3, -1))
         self.usual = constant(np.array([0.355, -0.003, 0.315]))
-        self.between_people = constant(np.array([0.035, 0.025, 0.04]))
+        self.between_people = constant(np.array([0.035, 0.02, 0.04]))
         self.while_relaxed = constant(np.array([0.012, 0.008, 0.007]))
 
     def forward(
@@ -73,6 +75,7 @@ class NeutralFace(nn.Module):
         shut = self.mouth.shut(shape)
         signs = self.signs @ shut.flatten()
         strain = ((signs - self.usual) / self.between_people).square().sum() + (gap / 0.03).square()
+        shut = shut - self.smile * (signs[1] - _RESTING_LIFT).clamp(min=0) * (1 - snap)
         # What a strained mouth looks like at rest is better guessed from the mean face.
         guess = mix(shut, self.mean_face, self.around_mouth * 0.85 * ramp(strain, 4, 16) * (1 - snap))
         relaxed = (1 + strain / 8) ** -4 * (bell(angles[:2].norm() / 0.25) + 0.01)
@@ -115,5 +118,7 @@ class Eyes(nn.Module):
         wink = ramp((opening[0] - opening[1]).abs(), 0.25, 0.42) * ramp(yaw.abs(), 0.6, 0.4)
         apart = opening - opening.mean()
         lids = opening.mean() + wink * torch.where(apart < 0, 1.8 * apart, apart)
-        lids = torch.where(lids < 1, ramp(lids, _SHUT_BELOW, 1), lids.clamp(max=1.3))
+        share = ramp(lids, _SHUT_BELOW, 1)
+        # Bowed, or the slightest narrowing would look sleepy.
+        lids = torch.where(lids < 1, share * (1.6 - 0.6 * share), lids.clamp(max=1.3))
         return lids, (gaze - usual[2:]) * ramp(opening.max(), 0.3, 0.7), usual, seconds

@@ -1,4 +1,4 @@
-"""One Euro filters whose idea of "fast" is scaled to the tracker's noise, which dim light raises sevenfold."""
+"""One Euro filters, with "fast" scaled to the tracker's noise, which dim light raises sevenfold."""
 
 import math
 
@@ -10,8 +10,9 @@ from tonguereenact.tensors import constant, mix
 from tonguereenact.tracking import topology
 
 _NOISE_RANGE = math.log(0.0004), math.log(0.012)  # in face widths
-_REST_CUTOFF = 0.4  # Hz, when nothing moves
+_REST_CUTOFF = 0.2  # Hz, when nothing moves
 _POSE_RESPONSE = 0.025  # Hz for each squared unit of noise that the input is ahead by
+_POSE_NOISE, _PART_NOISE = 120.0, 0.6  # what noise alone can put into each response
 _EYE_POINTS = [
     sorted({point for row in topology.UPPER_LID_ROWS[:2] + topology.LOWER_LID_ROWS[:2] for point in row[eye]})
     for eye in (0, 1)
@@ -30,6 +31,10 @@ def gain(cutoff: Tensor, dt: Tensor) -> Tensor:
     """How much of a new value a low-pass filter takes in."""
     turn = 2 * math.pi * cutoff * dt
     return turn / (turn + 1)
+
+
+def _beyond_noise(squared: Tensor, noise: float) -> Tensor:
+    return squared * squared / (squared + noise)
 
 
 class NoiseMeter(nn.Module):
@@ -71,8 +76,8 @@ class FaceFilter(nn.Module):
         """Also returns the gain that keeps up with both the head and the mouth."""
         change = pose - last_pose
         ahead = torch.cat([change[:3] / 2, change[3:5] / pose[5].exp(), change[5:]]) / noise
-        pose_gain = gain(_REST_CUTOFF + _POSE_RESPONSE * ahead.square().sum(), dt)
+        pose_gain = gain(_REST_CUTOFF + _POSE_RESPONSE * _beyond_noise(ahead.square().sum(), _POSE_NOISE), dt)
         squared = (shape - last_shape)[:, :2].square().sum(1) / (2 * noise.square())
-        gains = gain(_REST_CUTOFF + self.sensing @ squared, dt)
+        gains = gain(_REST_CUTOFF + _beyond_noise(self.sensing @ squared, _PART_NOISE), dt)
         shape = mix(last_shape, shape, gains[self.part_of, None])
         return last_pose + change * pose_gain, shape, torch.maximum(pose_gain, gains[_MOUTH])

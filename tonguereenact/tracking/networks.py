@@ -17,7 +17,7 @@ def _planes(window: Tensor) -> Tensor:
 
 
 class Detector(nn.Module):
-    """For each anchor: a score, and centre, size, left eye and right eye in window pixels, (anchors, 4, 2)."""
+    """Each anchor's score, and (anchors, 4, 2): centre, size, left eye and right eye in window pixels."""
 
     def __init__(self) -> None:
         super().__init__()

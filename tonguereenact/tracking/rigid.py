@@ -24,9 +24,8 @@ class RigidFit(nn.Module):
         affine = self.fit @ landmarks
         linear, origin = affine[:3].T, affine[3]
         rotation = linear / (linear.square().mean() * 3 + 1e-6).sqrt()
-        for _ in range(
-            4
-        ):  # Newton-Schulz steps to the nearest rotation: an SVD cannot be captured or exported
+        # Newton-Schulz steps to the nearest rotation: an SVD cannot be captured or exported.
+        for _ in range(4):
             rotation = 1.5 * rotation - 0.5 * rotation @ (rotation.T @ rotation)
         width = ((linear * rotation)[:, :2].sum() / 2).clamp(min=1)
         yaw = -rotation[2, 0].clamp(-1, 1).asin()

@@ -52,7 +52,7 @@ def splat(gaussians: Gaussians, vertices: Tensor, background: Tensor) -> Tensor:
 
 
 def _footprints(stretch: Tensor) -> tuple[Tensor, Tensor]:
-    """(T, 2, 2) from lattice to pixels -> the falloff's terms in x², xy and y², and a weight, 0 if facing away.
+    """(T, 2, 2) lattice to pixels -> the falloff's terms in x², xy and y², and a weight, 0 if facing away.
 
     The covariance's axes are held between one pixel, against aliasing, and MAX_STRETCH.
     """

@@ -1,0 +1,49 @@
+import json
+
+import pytest
+
+from tonguereenact import Reenactor
+from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_INFO, SAMPLE_PORTRAIT
+from tonguereenact.evaluation.portraits import Sitting
+from tonguereenact.images import load_image
+from tonguereenact.tracking.still import StillTracker
+from tonguereenact_stream import read_frames
+
+
+@pytest.fixture(scope="session")
+def still():
+    return StillTracker()
+
+
+@pytest.fixture(scope="session")
+def sample_photo():
+    return load_image(SAMPLE_PORTRAIT, 640)
+
+
+@pytest.fixture(scope="session")
+def sitting(sample_photo, still):
+    return Sitting(sample_photo, "the sample", (512, 512), still)
+
+
+@pytest.fixture(scope="session")
+def sample_clip():
+    return list(read_frames(SAMPLE_DRIVER))
+
+
+@pytest.fixture(scope="session")
+def sample_tongue(sample_clip):
+    first, last = json.loads(SAMPLE_INFO.read_text())["tongue_out"]
+    return sample_clip[(first + last) // 2].rgb
+
+
+@pytest.fixture(scope="session")
+def shared_reenactor():
+    with Reenactor.from_portrait(label=False) as reenactor:
+        yield reenactor
+
+
+@pytest.fixture
+def sample_reenactor(shared_reenactor):
+    shared_reenactor.tongue, shared_reenactor.mirror = True, False
+    shared_reenactor.reset()
+    return shared_reenactor

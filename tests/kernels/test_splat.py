@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+import torch
+
+from tonguereenact.avatar.binding import Patch, bind
+from tonguereenact.avatar.sheet import grid_triangles
+from tonguereenact_kernels.cpu.splat import splat
+from tonguereenact_kernels.gaussians import Gaussians
+from tonguereenact_kernels.reference import splat as reference
+
+SIDE = 40
+GRID = np.stack(np.meshgrid(*[np.linspace(0, SIDE, 5)] * 2), -1).reshape(-1, 2)
+
+
+def cloth(random, layers=(0,), alpha=None):
+    """Gaussians of a random texture on a small grid, once for each layer."""
+    triangles, points = grid_triangles(5, 5), np.column_stack([GRID, np.zeros(len(GRID))])
+    colours = random.uniform(0, 255, (len(layers), SIDE, SIDE, 3)).astype(np.float32)
+    alpha = random.uniform(0.3, 1, (SIDE, SIDE)) if alpha is None else np.full((SIDE, SIDE), alpha)
+    patches = [
+        Patch(layer, triangles + len(GRID) * index, points[triangles], colours[index], alpha)
+        for index, layer in enumerate(layers)
+    ]
+    return bind(patches).gaussians, colours
+
+
+def vertices(points, nearness=1.0):
+    return np.column_stack(np.broadcast_arrays(*points.T, nearness, 1.0)).astype(np.float32)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_cpu_kernel_draws_what_the_reference_draws(seed):
+    random = np.random.default_rng(seed)
+    gaussians, _ = cloth(random, layers=(0, 2, 5))
+    turn = random.normal(np.eye(2) * random.uniform(0.6, 2.5), 0.3)
+    points = (
+        np.tile(GRID, (3, 1)) @ turn + random.normal(0, 3, (3 * len(GRID), 2)) + random.uniform(-10, 20, 2)
+    )
+    posed = vertices(points, random.uniform(0.9, 1.1, len(points)))
+    background = random.integers(0, 256, (70 + seed, 61, 3), np.uint8)
+
+    expected = reference.splat(
+        Gaussians(*map(torch.tensor, gaussians)), *map(torch.tensor, (posed, background))
+    )
+    drawn = splat(gaussians, posed, background)
+    assert (drawn != background).mean() > 0.05
+    # The CPU kernel drops the faintest tail of a falloff, which shows only on a mesh's outermost pixels.
+    error = np.abs(drawn.astype(int) - expected.numpy())
+    assert np.percentile(error, 99.5) <= 1
+    assert error.mean() < 0.1
+
+
+def test_the_number_of_threads_changes_nothing():
+    gaussians, _ = cloth(np.random.default_rng(0))
+    background = np.zeros((130, 130, 3), np.uint8)
+    pictures = [splat(gaussians, vertices(GRID * 3), background, threads) for threads in (1, 2, 5)]
+    assert all(np.array_equal(picture, pictures[0]) for picture in pictures)
+
+
+def test_an_unmoved_texture_stays_sharp():
+    gaussians, (colour,) = cloth(np.random.default_rng(0), alpha=1.0)
+    drawn = splat(gaussians, vertices(GRID), np.zeros((SIDE, SIDE, 3), np.uint8))
+    assert np.abs(drawn - colour)[1:-1, 1:-1].max() < 2
+
+
+@pytest.mark.parametrize("stretch", [0.5, 1.3, 2, 4])
+def test_stretched_skin_stays_closed(stretch):
+    gaussians, _ = cloth(np.random.default_rng(0), alpha=1.0)
+    shape, posed = (SIDE, int(SIDE * stretch), 3), vertices(GRID * (stretch, 1))
+    on_black, on_white = (splat(gaussians, posed, np.full(shape, level, np.uint8)) for level in (0, 255))
+    assert np.abs(on_white.astype(int) - on_black)[2:-2, 3:-3].max() <= 1
+
+
+@pytest.mark.parametrize("wild", [np.nan, np.inf, -np.inf, 1e30, -1e9])
+def test_wild_vertices_draw_nothing(wild):
+    gaussians, _ = cloth(np.random.default_rng(0))
+    background = np.full((SIDE, SIDE, 3), 7, np.uint8)
+    assert np.array_equal(splat(gaussians, vertices(GRID + wild), background), background)

@@ -1,0 +1,45 @@
+"""The frame is written once: its stages read nothing back, and every runtime gives the same picture."""
+
+import cv2
+import pytest
+import torch
+
+from tonguereenact import Reenactor
+from tonguereenact.avatar.backgrounds import Background
+from tonguereenact.avatar.rig import POSING, VERTICES
+from tonguereenact.runtime import CpuRuntime
+from tonguereenact.tongue.transfer import DEFAULT_STEPS, STAGES
+from tonguereenact.torch_runtime import TorchRuntime
+from tonguereenact.tracking.stages import DETECTOR, MATTE, MESH, MOTION
+from tonguereenact_engines.eager import EagerRunner
+from tonguereenact_kernels.gaussians import Gaussians
+
+
+@pytest.mark.parametrize(
+    "stage", [DETECTOR, MATTE, MESH, MOTION, POSING, *STAGES], ids=lambda stage: stage.name
+)
+def test_a_stage_runs_on_the_meta_device(stage):
+    runner = EagerRunner(stage, "meta")
+    outputs = runner(*map(runner.zeros, stage.inputs.values()))
+    assert [output.device.type for output in outputs] == ["meta"] * len(stage.outputs)
+    assert [tuple(state.shape) for state in runner.state] == [spec.shape for spec in stage.state.values()]
+
+
+def test_the_reference_kernels_run_on_the_meta_device(sitting):
+    runtime = TorchRuntime("meta")
+    vertices, matrix = torch.zeros(VERTICES, 4, device="meta"), torch.zeros(2, 3, device="meta")
+    gaussians = Gaussians(*map(runtime.array, sitting.avatar.gaussians))
+    picture = runtime.splat(gaussians, vertices, runtime.array(sitting.avatar.background))
+    assert runtime.crop(picture, matrix, 16).shape == (16, 16, 3)
+    assert runtime.blend(picture, torch.zeros(16, 16, 4, device="meta"), matrix).shape == (512, 512, 3)
+
+
+def test_eager_torch_and_the_cpu_runtime_draw_the_same_frames(sample_photo, sample_tongue):
+    pictures = []
+    for runtime in (CpuRuntime(), TorchRuntime("cpu")):
+        with Reenactor(
+            sample_photo, "sample", runtime, (160, 160), DEFAULT_STEPS, True, Background()
+        ) as reenactor:
+            pictures.append([reenactor(sample_tongue, index / 30) for index in range(3)][-1])
+            assert cv2.PSNR(pictures[-1], reenactor.rest()) < 35
+    assert cv2.PSNR(*pictures) > 40
