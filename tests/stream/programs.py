@@ -63,6 +63,8 @@ hls: false
 srt: false
 webrtcAddress: 127.0.0.1:{port}
 webrtcLocalUDPAddress: :{free_port(socket.SOCK_DGRAM)}
+webrtcTrackGatherTimeout: {PATIENCE}s
+webrtcHandshakeTimeout: {PATIENCE}s
 authInternalUsers:
   - {{user: any, permissions: [{{action: read}}]}}
   - {{user: studio, pass: {password}, permissions: [{{action: publish}}]}}
