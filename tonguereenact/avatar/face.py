@@ -91,7 +91,7 @@ def skin_patch(canvas: Canvas, cutout: Cutout, face: FaceSurface) -> Patch:
 
 
 def fold_patch(skin: Patch, unit: float) -> Patch:
-    """Triangles that are too thin in the photo to hold a pixel, or face away. Opened out, they would be holes."""
+    """Triangles too thin in the photo to hold a pixel, or facing away. Opened out, they would be holes."""
     sides = (np.roll(skin.on_texture, 1, 1) - skin.on_texture)[..., :2]
     twice_area = sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0]
     thin = twice_area / np.maximum(np.linalg.norm(sides, axis=2).max(1), 1e-6) < _THIN

@@ -69,7 +69,7 @@ def lift(portrait: Portrait, size: tuple[int, int], tracker: StillTracker) -> Av
 
 
 def _meet_sheet(face: FaceSurface, sheet: Sheet, unit: float) -> tuple[FaceSurface, np.ndarray]:
-    """Where the skin fades into the sheet, it takes the sheet's depth and recess, or a turn would part them."""
+    """Skin that fades into the sheet takes the sheet's depth and recess, or a turn would part them."""
     points = face.points.copy()
     share = ramp(sample(face.inside, points) / unit, FREE_BAND + 0.07, FREE_BAND)
     depth, recess = sheet.at(points)

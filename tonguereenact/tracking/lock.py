@@ -78,12 +78,12 @@ class FaceLock:
     def follow(self, frame: np.ndarray, landmarks: np.ndarray, dt: float) -> Face | None:
         """Note where the driver is. Returns a new driver if the locked face was a picture on the wall."""
         self._last = face = Face(landmarks)
+        self._first = self._first or face
         self._since_s += dt
         if self._since_s < _REMEMBER_EVERY_S:
             return None
         self._since_s = 0.0
         self._driver.append(Sighting.of(frame, face))
-        self._first = self._first or face
         self._alive = self._alive or _has_moved(self._first, face)
         self._still_s += _REMEMBER_EVERY_S
         return None if self._alive or self._still_s < _PICTURE_AFTER_S else self._living_newcomer(frame, face)
