@@ -5,6 +5,7 @@ Usage: python -m benchmarks.stamped real|stand-in SECONDS_A_FRAME COMMAND...
 
 import sys
 import time
+from collections.abc import Callable
 
 import numpy as np
 
@@ -16,12 +17,12 @@ from tonguereenact.cli import main
 
 def stamped(base: type, least_seconds: float) -> type:
     class Stamped(base):
-        def __call__(self, rgb: np.ndarray, when: float | None = None) -> np.ndarray:
+        def begin(self, rgb: np.ndarray, when: float | None = None) -> Callable[[], np.ndarray]:
             due = time.perf_counter() + least_seconds
-            picture = stamp(super().__call__(rgb, when), read_stamp(rgb))
+            finish, number = super().begin(rgb, when), read_stamp(rgb)
             if (left := due - time.perf_counter()) > 0:
                 time.sleep(left)
-            return picture
+            return lambda: stamp(finish(), number)
 
         def rest(self) -> np.ndarray:
             return stamp(super().rest(), 0)

@@ -1,9 +1,10 @@
 """One frame, written once for every device: track, render beside segmenting, then carry the tongue over."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,58 +15,65 @@ from tonguereenact.tracking.tracker import Tracked, Tracker
 from tonguereenact_engines import Array
 
 
+class Watched(NamedTuple):
+    tracked: Tracked
+    mouth: Future[Mouth] | None
+    dt: float
+
+
 class FrameStep:
+    """Has two halves, `watch` and `draw`. One frame may be watched while the one before it is drawn."""
+
     def __init__(self, runtime: Runtime, tracker: Tracker, transfer: TongueTransfer) -> None:
         self._runtime, self._tracker, self._transfer = runtime, tracker, transfer
         self._segmenting = ThreadPoolExecutor(1, "segment")
+        self._mouth: Future[Mouth] | None = None
         self.reset()
 
-    def __call__(
-        self, frame: np.ndarray, dt: float, backbone: Backbone, tongue: bool
-    ) -> tuple[Array, Tracked]:
-        times = self._total_ms
+    def watch(self, frame: np.ndarray, dt: float, tongue: bool) -> Watched:
+        """Track the driver, and start segmenting their mouth."""
         self._frames += 1
-        with _timed(times, "track"):
+        last, self._mouth = self._mouth, None
+        tongue_area = last.result().areas[:1] if last and not last.exception() else self._number(0)
+        with _timed(self._total_ms, "track"):
             on_device = self._runtime.array(frame)
-            tracked = self._tracker(frame, on_device, dt, self._tongue_area)
+            tracked = self._tracker(frame, on_device, dt, tongue_area)
 
         def observe() -> Mouth:
-            with _timed(times, "segment"):
+            with _timed(self._total_ms, "segment"):
                 return self._transfer.observe(on_device, tracked.landmarks)
 
         # With the face lost or the tongue off, nothing of the camera's frame goes further than the tracker.
-        observing = self._segmenting.submit(observe) if tongue and tracked.found else None
-        try:
-            with _timed(times, "render"):
-                picture, anchors = backbone.render(tracked.motion)
-        finally:
-            mouth = observing.result() if observing else None
-        if mouth is None:
-            self._forget_mouth()
-        else:
-            with _timed(times, "synthesise"):
-                picture = self._transfer.apply(
-                    picture, anchors, mouth, tracked.motion.shown, self._number(dt)
-                )
-            self._tongue_area = mouth.areas[:1]
-        return picture, tracked
+        if tongue and tracked.found:
+            self._mouth = self._segmenting.submit(observe)
+        return Watched(tracked, self._mouth, dt)
+
+    def draw(self, watched: Watched, backbone: Backbone) -> Array:
+        motion = watched.tracked.motion
+        with _timed(self._total_ms, "render"):
+            picture, anchors = backbone.render(motion)
+        if watched.mouth is None:
+            self._segmenting.submit(self._transfer.reset).result()  # not in the middle of a later frame's
+            return picture
+        mouth = watched.mouth.result()
+        with _timed(self._total_ms, "synthesise"):
+            return self._transfer.apply(picture, anchors, mouth, motion.shown, self._number(watched.dt))
 
     @property
     def stage_ms(self) -> dict[str, float]:
         return {stage: total / max(self._frames, 1) for stage, total in self._total_ms.items()}
 
     def reset(self) -> None:
+        if self._mouth:
+            wait([self._mouth])
+        self._mouth = None
         self._total_ms = dict.fromkeys(["track", "render", "segment", "synthesise"], 0.0)
         self._frames = 0
         self._tracker.reset()
-        self._forget_mouth()
+        self._transfer.reset()
 
     def close(self) -> None:
         self._segmenting.shutdown()
-
-    def _forget_mouth(self) -> None:
-        self._transfer.reset()
-        self._tongue_area: Array = self._number(0)
 
     def _number(self, value: float) -> Array:
         return self._runtime.array(np.array([value], np.float32))

@@ -1,7 +1,7 @@
 """The Reenactor: prepare a portrait once, then one step a frame."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from time import monotonic
 from typing import Self
 
@@ -54,7 +54,8 @@ class Reenactor:
         self.mirror = False
         self._runtime, self._size = runtime, size
         self._label = [runtime.array(part) for part in label_window(size)] if label else None
-        self._stepping, self._dressing = threading.RLock(), threading.Lock()
+        self._watching, self._drawing = threading.RLock(), threading.RLock()  # taken in this order
+        self._dressing = threading.Lock()
         self._still = StillTracker()
         avatar = lift(find_portrait(photo, name, self._still), size, self._still)
         self._posing = runtime.load(POSING)
@@ -94,21 +95,32 @@ class Reenactor:
 
     def __call__(self, rgb: np.ndarray, time: float | None = None) -> np.ndarray:
         """A uint8 (H, W, 3) frame of any size to a new picture. `time` is in seconds, and now by default."""
+        with self._watching:
+            return self.begin(rgb, time)()
+
+    def begin(self, rgb: np.ndarray, time: float | None = None) -> Callable[[], np.ndarray]:
+        """A frame's first half, which returns its second. That may run while the next frame is begun."""
         if not (isinstance(rgb, np.ndarray) and rgb.dtype == np.uint8 and rgb.shape[2:] == (3,) and rgb.size):
             raise InputError("a frame must be a numpy array of uint8 RGB, shaped (height, width, 3)")
-        with self._stepping:
+        with self._watching:
             if self.mirror != self._mirrored:
                 self._mirrored = self.mirror
-                self._step.reset()
+                with self._drawing:
+                    self._step.reset()
             frame = cv2.flip(rgb, 1) if self._mirrored else np.ascontiguousarray(rgb)
-            picture, tracked = self._step(frame, self._advance(time), self._backbone, self.tongue)
-            self._hints = self._advise(frame, tracked)
-            self._found = tracked.found
-            return self._finish(picture)
+            watched = self._step.watch(frame, self._advance(time), self.tongue)
+            self._hints = self._advise(frame, watched.tracked)
+            self._found = watched.tracked.found
+
+        def draw() -> np.ndarray:
+            with self._drawing:
+                return self._finish(self._step.draw(watched, self._backbone))
+
+        return draw
 
     def still(self, rgb: np.ndarray) -> np.ndarray:
         """The portrait with the pose and expression of one photo. Forgets any earlier driver."""
-        with self._stepping:
+        with self._watching:
             self.reset()
             return [self(rgb, index * _USUAL_DT) for index in range(_STILL_FRAMES)][-1]
 
@@ -130,12 +142,12 @@ class Reenactor:
 
     def recalibrate(self) -> None:
         """Take the driver's next frame as their neutral face and pose."""
-        with self._stepping:
+        with self._watching:
             self._tracker.recalibrate()
 
     def reset(self) -> None:
         """Forget the driver, as before the first frame."""
-        with self._stepping:
+        with self._watching, self._drawing:
             self._step.reset()
             self._time: float | None = None
             self._hints: tuple[str, ...] = ()

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from tonguereenact_stream.latest import Latest
 from tonguereenact_stream.media import Frame, Picture, Sound
@@ -14,6 +14,8 @@ from tonguereenact_stream.protocols import Processor, Sink
 from tonguereenact_stream.tasks import Worker, cancel
 
 logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 MAX_WAITING_SOUNDS = 100  # two seconds
 CAMERA_TICK_MS = 1000 / 30
@@ -30,15 +32,18 @@ class Pipeline:
         self._sounds: asyncio.Queue[Sound] = asyncio.Queue(MAX_WAITING_SOUNDS)
         self._outlets: dict[Sink, Outlet] = {}
         self._shown: Picture | None = None
-        self._worker = Worker("process")
+        self._beginner, self._finisher = Worker("begin"), Worker("finish")
+        self._beginning = asyncio.Lock()
+        self._finishing: list[asyncio.Task[None]] = []  # at most one
 
     async def __aenter__(self) -> Self:
         self._tasks = [asyncio.create_task(self._process_frames()), asyncio.create_task(self._delay_sounds())]
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await cancel(*self._tasks)
-        await self._worker.close()
+        await cancel(*self._tasks, *self._finishing)
+        await self._beginner.close()
+        await self._finisher.close()
         closings = await asyncio.gather(*map(self.remove, list(self._outlets)), return_exceptions=True)
         for closing in closings:
             if closing is not None:
@@ -67,16 +72,17 @@ class Pipeline:
     async def drain(self) -> None:
         """Wait until the newest frame has reached every sink."""
         await self._frames.join()
+        await self._finished()
         for outlet in list(self._outlets.values()):
             await outlet.drain()
 
     async def reset(self) -> None:
         """Forget the input so far."""
         self._frames.clear()
-        await self._worker.run(self.processor.reset)
+        await self._between_frames(self.processor.reset)
 
     async def rest(self) -> Picture:
-        return await self._worker.run(self.processor.rest)
+        return await self._between_frames(self.processor.rest)
 
     async def show_rest(self) -> None:
         """Show the resting picture until the next frame."""
@@ -98,14 +104,34 @@ class Pipeline:
     async def _process_frames(self) -> None:
         while True:
             frame = await self._frames.take()
-            try:
-                picture = await self._worker.run(self.processor, frame.rgb, frame.time)
-            except Exception as error:
-                self._skip_frame(error)
-            else:
-                self.last_error = None
-                self._show(Frame(picture, frame.time), counted=True)
+            async with self._beginning:
+                try:
+                    finish = await self._beginner.run(self.processor.begin, frame.rgb, frame.time)
+                except Exception as error:
+                    await self._finished()
+                    self._skip_frame(error)
+                else:
+                    await self._finished()
+                    self._finishing = [asyncio.create_task(self._finish_frame(finish, frame.time))]
             self._frames.done()
+
+    async def _finish_frame(self, finish: Callable[[], Picture], captured: float) -> None:
+        try:
+            picture = await self._finisher.run(finish)
+        except Exception as error:
+            self._skip_frame(error)
+        else:
+            self.last_error = None
+            self._show(Frame(picture, captured), counted=True)
+
+    async def _finished(self) -> None:
+        if self._finishing:
+            await asyncio.wait(self._finishing)
+
+    async def _between_frames(self, call: Callable[[], T]) -> T:
+        async with self._beginning:
+            await self._finished()
+            return await self._beginner.run(call)
 
     def _skip_frame(self, error: Exception) -> None:
         # A call must outlive one bad frame: the sinks keep the last good one. A run of failures warns once.

@@ -10,10 +10,10 @@ Emit = Callable[[Frame | Sound], None]
 
 
 class Processor(Protocol):
-    """Frame in, frame out. Its methods are called from one thread at a time."""
+    """Frame in, frame out. Nothing overlaps but one frame's second half and the next one's first."""
 
-    def __call__(self, rgb: Picture, time: float | None = None) -> Picture:
-        """A fresh picture of `size`, from one of any size taken at `time` seconds."""
+    def begin(self, rgb: Picture, time: float | None = None) -> Callable[[], Picture]:
+        """Take a picture of any size, from `time` seconds. The result makes a fresh one of `size`."""
 
     def rest(self) -> Picture:
         """The picture to show when there is no input."""

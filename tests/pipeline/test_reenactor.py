@@ -48,6 +48,15 @@ def test_with_the_tongue_off_no_camera_pixel_is_read_for_the_picture(
     assert cv2.PSNR(sample_reenactor.still(sample_tongue), sample_reenactor.rest()) < 35
 
 
+def test_overlapping_frames_give_the_same_pictures(sample_reenactor, sample_clip):
+    frames = sample_clip[125:160]
+    in_turn = [sample_reenactor(frame.rgb, frame.time) for frame in frames]
+    sample_reenactor.reset()
+    with ThreadPoolExecutor(1) as drawing:
+        overlapping = [drawing.submit(sample_reenactor.begin(frame.rgb, frame.time)) for frame in frames]
+    assert np.array_equal([picture.result() for picture in overlapping], in_turn)
+
+
 def test_a_lost_face_holds_then_rests(sample_reenactor, sample_clip):
     noise = np.random.default_rng(0).integers(0, 256, sample_clip[0].rgb.shape, np.uint8)
     sample_reenactor.tongue = False

@@ -79,6 +79,10 @@ class FakeProcessor:
             picture[-32:] = np.random.default_rng(self.last_number).integers(90, 160, picture[-32:].shape)
         return stamp(picture, self.last_number)
 
+    def begin(self, rgb, when=None):
+        picture = self(rgb, when)
+        return lambda: picture
+
     def still(self, rgb):
         return self(rgb)
 

@@ -76,6 +76,43 @@ async def test_a_slow_processor_is_always_given_the_newest_frame():
     assert sink.closed
 
 
+async def test_a_frame_is_begun_while_the_last_is_finished_and_no_more_queue_up():
+    class SlowToFinish(Gated):
+        def begin(self, rgb, when=None):
+            begun.append(read_stamp(rgb))
+            return lambda: self(rgb, when)
+
+    begun, processor, sink = [], SlowToFinish(), Collector()
+    async with Pipeline(processor) as pipeline:
+        pipeline.add(sink, unexpected)
+        for number in (1, 2):
+            pipeline.push(frame(number))
+            await until(lambda number=number: number in begun)
+        for number in range(3, 10):
+            pipeline.push(frame(number))
+            await asyncio.sleep(0.005)
+        for number in (1, 2, 9):
+            processor.gate.release()
+            await until(lambda number=number: number in sink.numbers)
+    assert begun == distinct(sink.numbers) == [1, 2, 9]
+
+
+async def test_the_resting_picture_is_not_overtaken_by_an_unfinished_frame():
+    class SlowToFinish(Gated):
+        def begin(self, rgb, when=None):
+            return lambda: self(rgb, when)
+
+    processor, sink = SlowToFinish(), Collector()
+    async with Pipeline(processor) as pipeline:
+        pipeline.add(sink, unexpected)
+        pipeline.push(frame(1))
+        await until(lambda: processor.entered)
+        asyncio.get_running_loop().call_later(0.05, processor.gate.release)
+        await pipeline.show_rest()
+        await pipeline.drain()
+    assert sink.numbers[-1] == 0
+
+
 async def test_a_stuck_sink_holds_up_neither_the_processor_nor_another_sink():
     class Stuck(Collector):
         async def show(self, frame):

@@ -53,8 +53,7 @@ def run(args: argparse.Namespace) -> int:
             first = next(iter(reader))
         reenactor = stack.enter_context(options.open_reenactor(args, args.portrait))
         reenactor(first.rgb, first.time)
-        first_frame_s = machine.process_age() - staging
-        reenactor.reset()
+        first_frame_s = machine.process_age() - staging  # includes the search for the face
 
         report = speed_test(reenactor, folder / "camera.mp4", folder / "sink.mp4", args.duration)
         report |= {

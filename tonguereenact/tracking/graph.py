@@ -74,7 +74,7 @@ def _apply(operator: Operator, x: Tensor, *rest: Tensor) -> Tensor:
         case "Convolution2DTransposeBias":
             return functional.conv_transpose2d(x, rest[0], rest[1], stride=2)
         case "PRELU":
-            return functional.prelu(x, rest[0].flatten())
+            return _prelu(x, rest[0].reshape(-1, 1, 1, 1))
         case "RELU":
             return x.relu()
         case "HARD_SWISH":
@@ -112,6 +112,13 @@ def _apply(operator: Operator, x: Tensor, *rest: Tensor) -> Tensor:
         case "TransformLandmarks":
             return attention.transform_points(x, rest[0])
     raise ValueError(f"unknown operator {operator.kind}")
+
+
+def _prelu(x: Tensor, slopes: Tensor) -> Tensor:
+    """As two depthwise convolutions. ONNX Runtime's own PReLU is scalar, and took half of the mesh's time."""
+    channels = x.shape[1]
+    leak = functional.conv2d(x, slopes, groups=channels)
+    return functional.conv2d(x.relu(), 1 - slopes, groups=channels) + leak
 
 
 def _convolve(operator: Operator, x: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:

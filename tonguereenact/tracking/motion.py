@@ -74,7 +74,7 @@ class MotionReader(nn.Module):
             torch.where(found, pose, last_pose)[0],
             eyes,
             eyes_s,
-            dt,
+            torch.where(found, dt, 1e-9),  # a held face teaches nothing
             snap,
         )
 
