@@ -63,6 +63,7 @@ class Reenactor:
         self._tracker = Tracker(runtime, self._still)
         self._step = FrameStep(runtime, self._tracker, TongueTransfer(runtime, steps))
         self._mirrored = False
+        self._hints: tuple[str, ...] = ()
         self.reset()
 
     @classmethod
@@ -150,7 +151,7 @@ class Reenactor:
         with self._watching, self._drawing:
             self._step.reset()
             self._time: float | None = None
-            self._hints: tuple[str, ...] = ()
+            self._hints = ()
             self._found = False
 
     def close(self) -> None:

@@ -44,7 +44,7 @@ def iris_circle(landmarks: np.ndarray, eye: int) -> tuple[np.ndarray, float]:
 def _fit_irises(red: np.ndarray, landmarks: np.ndarray) -> list[tuple[np.ndarray, float]]:
     """The nearby circles that are darkest inside against their outside. Both grow or shrink alike."""
     changes = np.mgrid[-0.09:0.33:15j, -0.4:0.4:17j, -0.15:0.15:5j].reshape(3, 15, -1)
-    growth, shift = changes[0], np.stack(changes[1:], -1)
+    growth, shift = changes[0], np.moveaxis(changes[1:], 0, -1)
     around = np.column_stack([np.cos(_IRIS_SIDES), np.sin(_IRIS_SIDES)])
     circles, scores = [iris_circle(landmarks, eye) for eye in (0, 1)], []
     for centre, radius in circles:

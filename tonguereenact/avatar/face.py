@@ -85,7 +85,7 @@ def skin_patch(canvas: Canvas, cutout: Cutout, face: FaceSurface) -> Patch:
         cutout.colour,
         alpha,
         cover=1.15 + (SOLID_COVER - 1.15) * ramp(to_openings, 0.5, 2.5),
-        apart=np.isin(triangles, anatomy.LOWER_LIP).any(1),
+        apart=np.isin(triangles, anatomy.LOWER_LIP).sum(1) > 0,
         seen=alpha,
     )
 

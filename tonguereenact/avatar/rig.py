@@ -41,15 +41,18 @@ class Rig(NamedTuple):
 
 
 _RIG_SHAPES = Rig(
-    (MESH_POINTS, 3),
-    (MESH_POINTS, 3),
-    (3, OTHER_POINTS),
-    (len(LEADERS), OTHER_POINTS),
-    (OTHER_POINTS,),
-    *[(VERTICES,)] * 4,
-    (3, 3),
-    (3,),
-    (2, 3),
+    face=(MESH_POINTS, 3),
+    mobility=(MESH_POINTS, 3),
+    others=(3, OTHER_POINTS),
+    follows_face=(len(LEADERS), OTHER_POINTS),
+    follows_gaze=(OTHER_POINTS,),
+    follows_head=(VERTICES,),
+    widening=(VERTICES,),
+    on_rim=(VERTICES,),
+    only_at_rest=(VERTICES,),
+    rotation=(3, 3),
+    place=(3,),
+    limits=(2, 3),
 )
 
 POSING = Stage(

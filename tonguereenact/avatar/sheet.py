@@ -45,7 +45,7 @@ def lay_sheet(canvas: Canvas, cutout: Cutout, face: FaceSurface) -> Sheet:
     """Lengths here are in face widths."""
     unit = canvas.placement.width
     centre = canvas.placement.to_pixels(np.array(SKULL_CENTRE))
-    lines = (_grid_lines(cutout.alpha.any(axis), centre[axis], unit) for axis in (0, 1))
+    lines = (_grid_lines(cutout.alpha.max(axis) > 0, centre[axis], unit) for axis in (0, 1))
     points = np.stack(np.meshgrid(*lines), -1).reshape(-1, 2)
 
     down = canvas.placement.rotation[:2, 1] / np.hypot(*canvas.placement.rotation[:2, 1])

@@ -20,6 +20,10 @@ class View:
     top: float
     side: float
 
+    @classmethod
+    def around(cls, centre: np.ndarray, side: float) -> "View":
+        return cls(centre[0] - side / 2, centre[1] - side / 2, side)
+
 
 @dataclass(frozen=True)
 class Detection:

@@ -119,8 +119,7 @@ class FaceLock:
         if self._searched and not everywhere:
             views = [views[next(self._turns) % len(views)] for _ in range(_TILES_A_FRAME)]
             if self._last is not None:
-                side = 4 * self._last.size
-                views[0:0] = [View(*(self._last.centre - side / 2), side)]
+                views.insert(0, View.around(self._last.centre, 4 * self._last.size))
         return [whole_view(width, height), *views]
 
 

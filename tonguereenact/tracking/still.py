@@ -103,7 +103,7 @@ class StillTracker:
         """The detector's mean score for a face, from three distances."""
         scores = []
         for side in face.size * np.array([2, 3, 4.5]):
-            seen = self._detect(image, View(*(face.centre - side / 2), side))
+            seen = self._detect(image, View.around(face.centre, side))
             same = [found.score for found in seen if np.hypot(*(found.centre - face.centre)) < face.size / 2]
             scores.append(max(same, default=0.3))
         return float(np.mean(scores))
