@@ -1,4 +1,4 @@
-"""Makes the sample's driving clip: a second face of nobody, posed by the avatar's rig, with a rendered mouth.
+"""Makes the sample's driving clip: a second face of nobody, posed by the avatar's rig and given a tongue.
 
 python scripts/make_sample_driver.py FOLDER_OF_FAKER_PORTRAITS
 """
@@ -27,17 +27,28 @@ from tonguereenact.tracking import anatomy, topology
 from tonguereenact.tracking.stages import Motion
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact.training.faces import cut_out
-from tonguereenact.training.mouths.canvas import Canvas, over, paint
+from tonguereenact.training.mouths.canvas import Canvas, over, paint, smoothstep, unit
 from tonguereenact.training.mouths.jaw import JawPose, pose_jaw
-from tonguereenact.training.mouths.scene import Scene, fill_mouth
-from tonguereenact.training.mouths.teeth import Teeth
-from tonguereenact.training.mouths.tongue import Reach, TongueLook, TongueShape
+from tonguereenact.training.mouths.scene import Shadow, cast_shadow
+from tonguereenact.training.mouths.tongue import Reach, TongueLook, TongueShape, draw_tongue
 
 SIDE, FPS, FRAMES = 512, 30, 240
 WINDOW_SIDE = 256
 TONGUE_OUT = (136, 204)
 BLINKS = (24, 66, 116, 222)
-LOOK = TongueLook(colour=(0.7, 0.39, 0.4), groove=0.5, relief=0.6, gloss=0.25, root_shadow=0.75)
+UNDER_TEETH = (0.045, 0.07)  # face sizes below the upper lip, where the tongue comes into sight
+LOOK = TongueLook(
+    colour=(0.74, 0.42, 0.43),
+    coating=0.17,
+    redness=0.22,
+    groove=0.4,
+    groove_width=0.16,
+    grain=0.035,
+    relief=0.62,
+    gloss=0.25,
+    root_shadow=0.85,
+    root_depth=0.15,
+)
 
 
 def curve(keys: dict[int, float]) -> Callable[[int], float]:
@@ -61,12 +72,12 @@ SYLLABLES = {
     108: 0.025,
     112: 0.06,
 }
-YAW = curve({26: -14, 52: 14, 72: 2, 100: -4, 125: 0, 156: 5, 184: -5, 212: 0})  # degrees
+YAW = curve({26: -13, 52: 12, 72: 2, 100: -4, 125: 0, 156: 5, 184: -5, 212: 0})  # degrees
 PITCH = curve({40: 2, 70: -2, 86: 3, 104: -2, 122: 0, 140: -3, 200: -2, 220: 1})
 ROLL = curve({28: -2, 54: 3, 90: -2, 124: 0, 158: -4, 186: 4, 214: 0})
 GAZE = curve({14: -0.012, 28: -0.004, 36: 0.012, 54: 0.004, 62: 0})  # face widths
 JAW = curve({**SYLLABLES, 118: 0, 121: 0, 132: 0.15, 170: 0.13, 204: 0.15, 210: 0.12, 218: 0})
-SMILE = curve({56: 0.2, 80: 0.5, 90: -0.3, 104: 0.6, 120: 0, 134: -0.8, 206: -0.8, 224: 1})
+SMILE = curve({30: 0.5, 56: 0.6, 80: 0.5, 90: -0.3, 104: 0.6, 120: 0, 134: -0.8, 206: -0.8, 224: 1})
 BROWS = curve({72: 0, 82: 0.7, 94: 0, 122: 0, 136: 1, 200: 0.8, 216: 0})
 REACH = curve({124: 0, 136: 0.9, 144: 1, 170: 0.85, 196: 1, 204: 0.85, 214: 0})
 SWING = curve({138: 0, 150: 0.5, 166: -0.5, 181: 0.45, 195: -0.35, 206: 0})  # radians
@@ -76,13 +87,14 @@ def motion_at(frame: int) -> Motion:
     drop = anatomy.jaw_drop() * JAW(frame)
     corners = topology.OUTER_UPPER_LIP[0], topology.OUTER_UPPER_LIP[-1]
     smile = _near(corners[0]) * (-0.018, -0.018, 0) + _near(corners[1]) * (0.018, -0.018, 0)
+    bared = _near(topology.OUTER_UPPER_LIP[5]) * (0, -0.024, 0) * np.tanh(JAW(frame) / 0.05)
     brows = np.zeros_like(drop)
     brows[topology.BROWS[0] + topology.BROWS[1], 1] = -0.012
     shut = max(np.exp(-(((frame - blink) / 2.2) ** 2)) for blink in BLINKS)
     motion = at_rest()._replace(
         shown=[1],
         head=[*np.radians([YAW(frame), PITCH(frame), ROLL(frame)]), YAW(frame) / 400, 0, 0],
-        expression=0.6 * drop + smile * SMILE(frame) + brows * BROWS(frame),
+        expression=0.6 * drop + bared + smile * SMILE(frame) + brows * BROWS(frame),
         lip_gaps=drop[anatomy.LOWER_LIP] - drop[anatomy.UPPER_LIP],
         lids=[1 - shut] * 2,
         gaze=[GAZE(frame), 0],
@@ -95,22 +107,25 @@ def _near(point: int) -> np.ndarray:
     return np.exp(-np.square((face - face[point]) / 0.1).sum(1, keepdims=True))
 
 
-def draw_mouth(picture: np.ndarray, landmarks: np.ndarray, frame: int) -> np.ndarray:
+def with_tongue(picture: np.ndarray, landmarks: np.ndarray, frame: int) -> np.ndarray:
+    """The rig draws the teeth. The tongue comes out from under the upper ones."""
+    reach, swing = REACH(frame), SWING(frame)
+    if reach <= 0:
+        return picture
     canvas = Canvas.window(WINDOW_SIDE)
     jaw = pose_jaw(cut_out(picture, landmarks), JawPose(), canvas)
-    reach = REACH(frame)
-    tongue = None
-    if reach > 0.01:
-        length = 0.08 + 0.46 * reach
-        root = (jaw.centre - 0.04 * SWING(frame), 0.02 + 0.015 * (1 - reach))
-        size = (length, 0.14 + 0.065 * reach)
-        tongue = TongueShape(Reach.DOWN, root, SWING(frame), *size, tip=0.45 * length, heel=0.2 * length)
-    teeth = Teeth(upper=0.06 - 0.03 * reach, lower=0.02 - 0.06 * reach, colour=(0.86, 0.83, 0.77))
-    layers = fill_mouth(jaw, Scene(teeth=teeth, tongue=tongue, look=LOOK), canvas)
-    alpha = 1 - (1 - layers.alpha) * (1 - layers.shadow)
-    colour = over(paint(layers.shadow, np.zeros(3)), layers.mouth, layers.alpha / np.maximum(alpha, 1e-4))
+    length, half_width = 0.2 + 0.37 * reach, 0.185 + 0.05 * reach
+    root = (jaw.centre - 0.1 * swing, -0.02)
+    shape = TongueShape(
+        Reach.DOWN, root, 0.8 * swing, length, half_width, tip=0.42 * length, taper=0.12, bend=0.08 * swing
+    )
+    colour, tongue = draw_tongue(jaw, shape, LOOK, canvas)
+    tongue *= smoothstep(jaw.under_upper, *UNDER_TEETH) * min(5 * reach, 1)
+    shadow = cast_shadow(tongue * (1 - jaw.opening), Shadow(), canvas)
+    alpha = 1 - (1 - tongue) * (1 - shadow)
+    colour = over(paint(shadow, np.array([0.12, 0.02, 0.02])), colour, tongue / np.maximum(alpha, 1e-4))
     matrix = per_pixel(place_window(torch.from_numpy(landmarks)), WINDOW_SIDE).numpy()
-    return CpuRuntime.blend(picture, np.dstack([colour * 255, alpha]).astype(np.float32), matrix)
+    return CpuRuntime.blend(picture, np.dstack([unit(colour) * 255, alpha]).astype(np.float32), matrix)
 
 
 def frames(photo: np.ndarray) -> Iterator[np.ndarray]:
@@ -118,7 +133,7 @@ def frames(photo: np.ndarray) -> Iterator[np.ndarray]:
     avatar = lift(find_portrait(photo, "the driver", tracker), (SIDE, SIDE), tracker)
     backbone = GaussianBackbone(runtime, runtime.load(POSING), avatar, Background())
     for frame in trange(FRAMES, desc="Rendering", unit="frame"):
-        yield draw_mouth(*backbone.render(motion_at(frame)), frame)
+        yield with_tongue(*backbone.render(motion_at(frame)), frame)
 
 
 def write_clip(pictures: Iterator[np.ndarray], path: Path) -> None:

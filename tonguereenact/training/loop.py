@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from tonguereenact_engines.files import replacing
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from tqdm import tqdm
@@ -14,6 +13,7 @@ from tqdm import tqdm
 from tonguereenact.errors import InputError
 from tonguereenact.tongue.weights import save_weights
 from tonguereenact.training.stored import FORMAT_VERSION
+from tonguereenact_engines.files import replacing
 
 Loss = Callable[[np.random.Generator], Tensor]  # draws a batch and scores the network on it
 CHECKPOINT_EVERY = 200

@@ -4,9 +4,9 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
-from tonguereenact_engines.files import replacing
 
 from tonguereenact.errors import InputError
+from tonguereenact_engines.files import replacing
 
 FORMAT_VERSION = 1
 

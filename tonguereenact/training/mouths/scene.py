@@ -71,10 +71,10 @@ def fill_mouth(jaw: Jaw, scene: Scene, canvas: Canvas, own_teeth: np.ndarray | N
         tongue = tongue * (1 - coverage * jaw.opening)
     alpha = np.maximum(jaw.opening, tongue)
     mouth = over(mouth, picture, tongue / np.maximum(alpha, 1e-3))
-    return Layers(jaw, mouth, alpha, tongue, _cast_shadow(tongue * (1 - jaw.opening), scene.shadow, canvas))
+    return Layers(jaw, mouth, alpha, tongue, cast_shadow(tongue * (1 - jaw.opening), scene.shadow, canvas))
 
 
-def _cast_shadow(overhang: np.ndarray, shadow: Shadow, canvas: Canvas) -> np.ndarray:
+def cast_shadow(overhang: np.ndarray, shadow: Shadow, canvas: Canvas) -> np.ndarray:
     cast = canvas.blur(canvas.shift(overhang, *shadow.offset), shadow.softness)
     contact = canvas.blur(overhang, 0.014)
     return 1 - (1 - shadow.strength * cast) * (1 - shadow.contact * contact)
