@@ -1,7 +1,8 @@
 """Fits the driver's masked mouth to the avatar's lips.
 
 Both windows hang from the upper lip and are scaled by face size, so little is left to do. Teeth and cavity
-are stretched from lip to lip. A tongue that is out keeps its size, and follows only the upper lip.
+are stretched from lip to lip. A tongue that is out follows only the upper lip, and keeps its size unless the
+avatar's mouth is too narrow for it.
 """
 
 import torch
@@ -17,6 +18,7 @@ from tonguereenact.tongue.resample import shrink
 OUT_AREA = (0.002, 0.01)  # of the window: tongue past the lips, from hardly any to plainly out
 ROOT = 0.2  # how far down a tongue that is out still follows the upper lip's curve
 OVERSCAN = 0.006  # the driver's mouth is tucked this far behind each lip, so that no lip comes with it
+FILLS = 0.9  # the share of the mouth's width that a tongue may take
 MESH_ERROR = 0.05  # how far the mask may correct the mesh's lips
 
 
@@ -27,7 +29,8 @@ class Anchor(nn.Module):
         parted = opening(driver_lips, MAP_SIDE)
         out = ramp((tongue * (1 - parted)).mean(), *OUT_AREA)
         trust = ramp(seen.mean() / (parted.mean() + 0.002), 0.15, 0.5)
-        grid = _sources(driver_lips, avatar_lips, _lip_errors(seen, driver_lips) * (1 - out), out)
+        errors = _lip_errors(seen, driver_lips) * (1 - out)
+        grid = _sources(driver_lips, avatar_lips, errors, out, tongue.mean(3).max())
         draft = draft_from(F.grid_sample(layers, grid, align_corners=False), opening(avatar_lips, SIDE))
         # A tongue that lies inside the driver's mouth stays behind the avatar's lips.
         tongue = draft.tongue * torch.maximum(draft.opening, ramp(out, 0.2, 0.6))
@@ -45,10 +48,15 @@ def _lip_errors(seen: Tensor, lips: Tensor) -> Tensor:
     return errors.clamp(-MESH_ERROR, MESH_ERROR) * ramp(height, 0.01, 0.04)
 
 
-def _sources(driver_lips: Tensor, avatar_lips: Tensor, lip_errors: Tensor, out: Tensor) -> Tensor:
+def _sources(
+    driver_lips: Tensor, avatar_lips: Tensor, lip_errors: Tensor, out: Tensor, tongue_width: Tensor
+) -> Tensor:
     """(1, SIDE, SIDE, 2) in -1..1: where in the driver's window each pixel of the avatar's comes from."""
     (driver_centre, driver_width), (centre, width) = _span(driver_lips), _span(avatar_lips)
-    scale = (driver_width / width).clamp(0.7, 1.4).pow(1 - 0.75 * out)
+    usual = (driver_width / width).clamp(0.7, 1.4).pow(1 - 0.75 * out)
+    to_fit = (torch.minimum(tongue_width / FILLS, driver_width) / width).clamp(max=1.8)
+    scale = torch.maximum(usual, to_fit)
+    shortening = (scale / usual).pow(0.7 * out) - 1
     x = centres(SIDE, out)
     source_x = (x - centre) * scale + driver_centre
     nearby = bell((source_x - centres(MAP_SIDE, out)[:, None]) / 0.04)
@@ -66,6 +74,7 @@ def _sources(driver_lips: Tensor, avatar_lips: Tensor, lip_errors: Tensor, out: 
     y = x[:, None]
     along = ((y - upper) / torch.maximum(gap, ROOT * out)).clamp(0, 1)
     source_y = (2 * y - 1) + 2 * at_upper + 2 * (at_lower - at_upper) * along
+    source_y = source_y + 2 * shortening * (y - upper).clamp(min=0)
     return torch.stack([(2 * source_x - 1).expand(1, SIDE, SIDE), source_y[:, 0]], -1)
 
 

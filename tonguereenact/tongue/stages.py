@@ -4,8 +4,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from tonguereenact_engines import Spec, Stage
-
 from tonguereenact.tongue.layout import (
     GUIDANCE_CHANNELS,
     LATENT_CHANNELS,
@@ -17,6 +15,7 @@ from tonguereenact.tongue.layout import (
 )
 from tonguereenact.tongue.weights import SEGMENTER, SHIPPED, SYNTHESIS
 from tonguereenact.tracking.topology import MESH_POINTS
+from tonguereenact_engines import Spec, Stage
 
 _SHARED_CODE = ("layout", "geometry", "resample", "colour", "draft")
 _CODE = {

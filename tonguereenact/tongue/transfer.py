@@ -6,7 +6,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from tonguereenact_engines import Array, Runner
 
 from tonguereenact.errors import InputError
 from tonguereenact.runtime import CpuRuntime, Runtime
@@ -16,6 +15,7 @@ from tonguereenact.tongue.stages import FOR_DENOISE, STAGES, TongueStages, tongu
 from tonguereenact.tongue.weights import SEGMENTER, SHIPPED, SYNTHESIS, checked
 from tonguereenact.tracking.still import smooth_crop
 from tonguereenact.tracking.topology import MESH_POINTS
+from tonguereenact_engines import Array, Runner
 
 __all__ = ["DEFAULT_STEPS", "MAX_STEPS", "STAGES", "Mouth", "TongueTransfer", "tongue_mask"]
 

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from safetensors import SafetensorError, safe_open
-from tonguereenact_engines.files import replacing
 
 from tonguereenact.errors import InputError
+from tonguereenact_engines.files import replacing
 
 if TYPE_CHECKING:
     from torch import nn
