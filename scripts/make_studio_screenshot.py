@@ -1,6 +1,7 @@
 """Photograph the studio in Chromium, driven by the sample: python -m scripts.make_studio_screenshot"""
 
 import asyncio
+import contextlib
 import json
 import tempfile
 from pathlib import Path
@@ -24,7 +25,7 @@ async def main(folder: Path) -> None:
     tongue_out = frames[middle - 8 : middle + 8]
     # A neutral face first, then the tongue for as long as the page needs.
     pictures = frames[:1] * 45 + (tongue_out + tongue_out[::-1]) * 15
-    camera = make_clip(folder / "Webcam.y4m", pictures, codec="rawvideo")
+    camera = make_clip(folder / "Sample camera.y4m", pictures, codec="rawvideo").name  # the page shows it
     Image.fromarray(frames[0]).save(folder / "Second face.jpg")
     with started("serve", "--port", 0, "--recordings", folder, module="tonguereenact") as serve:
         url = (await asyncio.to_thread(serve.stdout.readline)).split()[-1]
@@ -43,5 +44,5 @@ async def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         asyncio.run(main(Path(scratch)))

@@ -116,6 +116,16 @@ def test_any_size_is_framed_like_a_webcam(sample_photo, still, size, columns):
     assert picture[:, [0, -1]].max(2).mean() > 30  # no black bars
 
 
+@pytest.mark.parametrize("size", [(512, 512), (1280, 720)])
+def test_a_close_up_gets_no_room_above_its_cut_head(sample_photo, still, size):
+    landmarks = still.landmarks(sample_photo)
+    top, side = int(landmarks[:, 1].min()), int(1.3 * Placement.of(landmarks).width)
+    left = int(landmarks[:, 0].mean()) - side // 2
+    close_up = Portrait(sample_photo[top : top + side, left : left + side], landmarks - (left, top, 0))
+    canvas = frame_portrait(close_up, size)
+    assert canvas.photo[0].start <= canvas.frame[0].start
+
+
 def test_glasses_are_noticed(sample_photo, still):
     landmarks = still.landmarks(sample_photo)
     framed, width = sample_photo.copy(), Placement.of(landmarks).width

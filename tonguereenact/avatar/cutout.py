@@ -23,6 +23,7 @@ _DOUBT_INSIDE, _DOUBT_OUTSIDE = 0.035, 0.06  # the band around the network's out
 _CROWN_SLOPE = 0.3  # a head that only grazes the photo's top is nearly whole
 _RIM = 0.012  # around the person: stray hairs and a camera's sharpening halo, which must not stay behind
 _WIDE_RIM = 0.07  # where stray hair stands before a plain background
+_FLECK = 0.022
 _FAINT = 0.25  # the most alpha that the rim's outer half may have
 _SHOULDER_REACH, _CROWN_REACH = 0.42, 0.09  # how far a body that the photo cuts off is continued
 
@@ -117,7 +118,14 @@ def _separate(photo: np.ndarray, matte: np.ndarray, near_head: np.ndarray, unit:
     back += (photo - mix(back, front, alpha)) * ((matte < 0.02) / np.maximum(1 - alpha, 0.3))[..., None]
     core = depth_inside(matte > 0.9)
     keyed = mix(fill_smoothly(photo, core > 1.5), front, ramp(core, 0.5, 2.5))
-    return Cutout(front, alpha * (alpha >= 0.02), back, keyed, ramp(blur(matte, 0.003 * unit), 0.1, 1))
+    return Cutout(front, alpha * (alpha >= 0.02), back, keyed, _crisp(matte, unit))
+
+
+def _crisp(matte: np.ndarray, unit: float) -> np.ndarray:
+    """Without flecks and nicks, which only another background would show."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(_FLECK * unit) + 1,) * 2)
+    whole = cv2.morphologyEx(cv2.morphologyEx(matte, cv2.MORPH_OPEN, disc), cv2.MORPH_CLOSE, disc)
+    return ramp(blur(whole, 0.005 * unit), 0.15, 0.95)
 
 
 def _stray_hair(photo: np.ndarray, clear: np.ndarray, unit: float) -> np.ndarray:

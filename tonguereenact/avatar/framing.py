@@ -13,6 +13,7 @@ Box = tuple[slice, slice]  # rows, then columns
 
 # In face widths, across the frame's shorter side.
 _WANTED_SPAN, _WIDEST_SPAN, _TIGHTEST_SPAN = 2.5, 3.05, 1.5
+_FACE_ALONE_SPAN = 1.1
 _ROOM_ABOVE_EARS = 0.47  # as a share of that span
 _MARGIN = 0.3  # what is kept beyond the frame, for movement to bring into view
 
@@ -66,9 +67,11 @@ def _photo_pixels_per_pixel(face_width: float, photo: np.ndarray, frame: np.ndar
     """Stay inside the photo where that leaves room for the head. One that is about right is kept whole."""
     per_span = face_width / frame.min()
     inside, as_tall = (photo / frame).min(), photo[1] / frame[1]
+    # Room above a close-up would show where the photo cuts the head.
+    tightest = np.clip(as_tall, _FACE_ALONE_SPAN * per_span, _TIGHTEST_SPAN * per_span)
     if frame[0] > frame[1] and inside < 2.2 * per_span:
         inside = min(as_tall, max(_WIDEST_SPAN * per_span, inside))  # too narrow: its sides are made up
-        return float(max(inside, _TIGHTEST_SPAN * per_span))
+        return float(max(inside, tightest))
     if inside > _WIDEST_SPAN * per_span:
         return float(_WANTED_SPAN * per_span)
-    return float(max(inside, _TIGHTEST_SPAN * per_span))
+    return float(max(inside, tightest))

@@ -13,6 +13,7 @@ from tonguereenact.tracking.still import Face, StillTracker
 MIN_FACE_WIDTH = 24
 _SEARCH_SIDE = 1280
 _MAX_ROLL = np.radians(50)
+_SURE = 0.6  # the detector gives an ear up to 0.55
 _TURN_PENALTY = 0.04  # most photos are stored upright
 
 logger = logging.getLogger("tonguereenact")
@@ -56,4 +57,5 @@ def _upright_faces(image: np.ndarray, tracker: StillTracker) -> tuple[int, list[
         best = int(np.argmax(sureness))
         if sureness[best] > 0.7:
             break
-    return best, found[best]
+    sure = [face for face in found[best] if tracker.sureness(turned[best], face) > _SURE]
+    return best, sure or found[best][:1]

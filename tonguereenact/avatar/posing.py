@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from tonguereenact.avatar.rig import LEADERS, SKULL_CENTRE, Rig
+from tonguereenact.avatar.rig import LEADERS, SKULL_CENTRE, VERTICES, Rig
 from tonguereenact.tensors import constant, ease_to_limit, mix
 from tonguereenact.tracking import anatomy, topology
 from tonguereenact.tracking.expression import Mouth
@@ -18,12 +18,19 @@ _KNEE = 0.79  # of a pose limit: where the easing starts
 _SHOULDERS_TURN = 0.07  # the share of the head's turn that the shoulders take,
 _SHOULDERS_SHIFT = [[0.6], [0.35]]  # and of its shift
 _LID_OVERLAP = 0.08
+_LASH_DROP = 0.2  # of the eye's opening: shut lashes cover the lower lid's pale rim,
+_LASH_LIFT = 0.06  # and count as this much nearer
 _LIP_OVERLAP = 0.002
 _THINNEST_LIP = 0.65
 _HIDING_DEPTH = 0.025  # a surface this much nearer outweighs another e times
 _CHIN_FOLLOWS = 0.85
 _UNDER_LIP = topology.OUTER_LOWER_LIP[5]
 _CHIN = [148, 152, 377, 175]
+
+
+def _shut(lids: Tensor) -> Tensor:
+    """1 for a shut eye, and nearly 0 until it is."""
+    return (1 - lids).clamp(min=0) ** 4
 
 
 class Expression(nn.Module):
@@ -40,6 +47,7 @@ class Expression(nn.Module):
         self.down = constant(np.array([0.0, 1, 0]))
         self.upper_lid, self.lower_lid = constant(anatomy.UPPER_LID), constant(anatomy.LOWER_LID)
         self.lid_parting = constant(anatomy.lid_parting())
+        self.lash_drop = constant(-anatomy.lid_parting().clip(max=0) * _LASH_DROP)
         self.eye_of_pair = constant(np.repeat([0, 1], len(anatomy.UPPER_LID) // 2))
         inner, outer, share = anatomy.even_lips()
         self.inner, self.outer, self.share = constant(inner), constant(outer), constant(share[:, None])
@@ -63,8 +71,9 @@ class Expression(nn.Module):
         face = face + self.chin_drop * (_CHIN_FOLLOWS * drop[_UNDER_LIP] - drop[topology.CHIN]).clamp(min=0)
         face = mix(face[self.inner], face[self.outer], self.share)
 
-        widen = (motion.lids[self.eye_of_pair, None] - 1) * (1 + _LID_OVERLAP)
-        return face + self.lid_parting @ ((face[self.lower_lid] - face[self.upper_lid]) * widen)
+        lids, opening = motion.lids[self.eye_of_pair, None], face[self.lower_lid] - face[self.upper_lid]
+        face = face + self.lid_parting @ (opening * (lids - 1) * (1 + _LID_OVERLAP))
+        return face + self.lash_drop @ (opening * _shut(lids))
 
 
 class Posing(nn.Module):
@@ -78,6 +87,11 @@ class Posing(nn.Module):
         self.shoulders_shift = constant(np.array(_SHOULDERS_SHIFT))
         self.turn_gain = constant(np.array(_TURN_GAIN))
         self.flat = constant(np.eye(2))
+        lashes = np.zeros((2, VERTICES))
+        for row in topology.UPPER_LID_ROWS[:2]:
+            for eye, lid in enumerate(row):
+                lashes[eye, lid[1:-1]] = _LASH_LIFT
+        self.lashes = constant(lashes)
 
     def forward(self, *arguments: Tensor) -> tuple[Tensor, Tensor]:
         count = len(Motion._fields)
@@ -96,7 +110,8 @@ class Posing(nn.Module):
             self.shoulders_shift, torch.ones_like(self.shoulders_shift), rig.follows_head
         )
         pixels = (points[:2] * head[5].exp() + shift) * rig.place[2] + rig.place[:2, None]
-        nearness = (points[2:].clamp(-1.2, 1.2) * (-1 / (_HIDING_DEPTH * NEARNESS_POWER))).exp()
+        depth = points[2:] - _shut(motion.lids[None]) @ self.lashes * motion.shown
+        nearness = (depth.clamp(-1.2, 1.2) * (-1 / (_HIDING_DEPTH * NEARNESS_POWER))).exp()
         vertices = torch.cat([pixels, nearness, 1 - rig.only_at_rest[None] * motion.shown]).T
         return vertices, vertices[: topology.MESH_POINTS, :2]
 

@@ -85,7 +85,8 @@ class StillTracker:
             if is_new(detection.centre):
                 landmarks, presence = self._repeat_mesh(image, detection.window())
                 face = Face(landmarks)
-                if presence >= MIN_PRESENCE and is_new(face.centre):
+                # The mesh finds a face in an ear or in leaves, but a second look at it does not.
+                if presence >= MIN_PRESENCE and is_new(face.centre) and self._score(image, face, 3):
                     faces.append(face)
         return sorted(faces, key=lambda face: -face.size)
 
@@ -101,12 +102,7 @@ class StillTracker:
 
     def sureness(self, image: np.ndarray, face: Face) -> float:
         """The detector's mean score for a face, from three distances."""
-        scores = []
-        for side in face.size * np.array([2, 3, 4.5]):
-            seen = self._detect(image, View.around(face.centre, side))
-            same = [found.score for found in seen if np.hypot(*(found.centre - face.centre)) < face.size / 2]
-            scores.append(max(same, default=0.3))
-        return float(np.mean(scores))
+        return float(np.mean([self._score(image, face, span) or 0.3 for span in (2, 3, 4.5)]))
 
     def matte(self, image: np.ndarray) -> np.ndarray:
         """float32 (H, W): how surely each pixel is part of a person. Coarse: it is made at 256 px."""
@@ -114,6 +110,13 @@ class StillTracker:
         (direct,), (mirrored,) = self._matte(small), self._matte(cv2.flip(small, 1))
         return cv2.resize(
             (direct + mirrored[:, ::-1]) / 2, image.shape[1::-1], interpolation=cv2.INTER_LINEAR
+        )
+
+    def _score(self, image: np.ndarray, face: Face, span: float) -> float:
+        """The detector's score for a face, in a view `span` times its size, or 0."""
+        seen = self._detect(image, View.around(face.centre, face.size * span))
+        return max(
+            (one.score for one in seen if np.hypot(*(one.centre - face.centre)) < face.size / 2), default=0
         )
 
     def _repeat_mesh(self, image: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, float]:
