@@ -1,5 +1,7 @@
 """Choosing the runtime that a device's name stands for."""
 
+import logging
+
 from tonguereenact.errors import InputError
 from tonguereenact.runtime import CpuRuntime, Runtime
 
@@ -18,4 +20,5 @@ def choose_runtime(device: str) -> Runtime:
         raise InputError(
             "torch sees no CUDA device: install an NVIDIA driver and torch's CUDA build, or use the CPU"
         )
+    logging.getLogger("tonguereenact").warning("CUDA runs the untuned reference path; the CPU may be faster")
     return TorchRuntime("cuda")

@@ -53,6 +53,14 @@ def test_the_driver_is_found_again_somewhere_else(trials, driver):
     assert across(trials.play(scene)[-1]) == pytest.approx(950, abs=10)
 
 
+def test_a_driver_who_comes_back_in_other_light_is_not_locked_out(trials, driver, other):
+    leaving = [driver.placed(400, 360, 180)] * 90 + [driver.placed(400 + 20 * n, 360, 180) for n in range(30)]
+    passing, seated = other.placed(680, 300, 180), other.placed(400, 360, 180)  # as unlike as can be
+    tracked = trials.play(leaving + [empty_room()] * 5 + [passing] * 10 + [seated] * 90)
+    assert not any(frame.found for frame in tracked[120:200])
+    assert across(tracked[-1]) == pytest.approx(400, abs=10)
+
+
 def test_a_change_of_resolution_keeps_the_avatar_where_it_was(trials, driver):
     frame = driver.placed(800, 360, 240)
     tracked = trials.play([frame] * 10 + [frame[::2, ::2].copy()] * 10)

@@ -15,6 +15,7 @@ _TILES_A_FRAME = 2
 _LOOK_SIDE = 20
 _SAME_LOOK = 0.8  # correlation
 _REMEMBER_EVERY_S = 0.5
+_SEAT_FREE_AFTER = 90  # frames with no driver
 _PICTURE_AFTER_S = 1.0
 _ALIVE_CHANGE = 0.012  # in face sizes; a painting's landmarks stray less
 _NOISE_PIXELS = 1.5
@@ -49,7 +50,9 @@ class FaceLock:
 
     def reset(self) -> None:
         self._driver: deque[Sighting] = deque(maxlen=40)
-        self._others: deque[Sighting] = deque(maxlen=16)
+        self._others: deque[Sighting] = deque(maxlen=16)  # seen beside the driver
+        self._strangers: deque[Sighting] = deque(maxlen=16)  # seen while the driver was away
+        self._missed = 0
         self._last: Face | None = None
         self._first: Face | None = None
         self._newcomer: Face | None = None
@@ -66,11 +69,16 @@ class FaceLock:
         sightings = [Sighting.of(frame, face) for face in faces]
         scores = [self._likeness(sighting) for sighting in sightings]
         chosen = int(np.argmax(scores)) if faces and max(scores) > 0 else None
+        known = self._strangers if chosen is None else self._others
         for index, sighting in enumerate(sightings):
-            if index != chosen and not any(sighting.near(o.centre, o.size, 0.3) for o in self._others):
-                self._others.append(sighting)
+            if index != chosen and not any(sighting.near(o.centre, o.size, 0.3) for o in known):
+                known.append(sighting)
         if chosen is None:
+            self._missed += 1
             return None
+        if self._missed > _SEAT_FREE_AFTER:
+            self._strangers.clear()  # the driver may be among them
+        self._missed = 0
         self._driver.append(sightings[chosen])
         self._last = faces[chosen]
         return self._last
@@ -106,12 +114,19 @@ class FaceLock:
         if self._last is None:
             return sighting.size
         like_driver = max(float(sighting.look @ known.look) for known in self._driver)
-        for other in self._others:
+        # A driver who comes back in other light looks like a stranger, and must not be locked out.
+        seated = self._missed > _SEAT_FREE_AFTER and sighting.near(*self._seat(), 0.8)
+        for other in [*self._others, *(() if seated else self._strangers)]:
             stayed = sighting.near(other.centre, other.size, 0.5)
             if sighting.look @ other.look > (like_driver if stayed else max(like_driver, _SAME_LOOK)):
                 return 0.0
-        in_place = sighting.near(self._last.centre, self._last.size, 0.8)
+        in_place = seated or sighting.near(self._last.centre, self._last.size, 0.8)
         return like_driver + 2 * in_place if in_place or like_driver > _SAME_LOOK else 0.0
+
+    def _seat(self) -> tuple[np.ndarray, float]:
+        """Where the driver usually was, and how large."""
+        centres, sizes = zip(*((known.centre, known.size) for known in self._driver), strict=True)
+        return np.median(centres, 0), float(np.median(sizes))
 
     def _views(self, frame: np.ndarray, everywhere: bool = False) -> list[View]:
         height, width = frame.shape[:2]
