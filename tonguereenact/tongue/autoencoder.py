@@ -47,7 +47,6 @@ class Lighting(NamedTuple):
 
     kept: Tensor  # (B, 1, M, M): how much of the draft's own colour stays
     painted: Tensor  # (B, 3, M, M): the colour that is added, as bright as the draft is
-    gloss: Tensor  # (B, 1, M, M) in 0..1: where a wet tongue mirrors the light
     shadow: Tensor  # (B, 1, M, M): the share of light that the face loses
 
 
@@ -59,19 +58,19 @@ class Decoder(nn.Module):
         self.coarse = nn.Sequential(convolve(32, 32), convolve(32, 16))
         self.draft_fine = convolve(6, 16, 2, 2)
         self.fine = convolve(16, 16)
-        self.head = nn.Conv2d(16, 6, 1)
+        self.head = nn.Conv2d(16, 5, 1)
         nn.init.zeros_(self.head.weight)
-        self.head.bias = nn.Parameter(torch.tensor([0.0, 2, 0, 0, -3, 0]))  # training starts near the paste
+        self.head.bias = nn.Parameter(torch.tensor([0.0, 2, 0, 0, 0]))  # training starts near the paste
 
     def forward(self, latent: Tensor, planes: Tensor) -> Lighting:
         """`planes` are the draft's, from `mouth_planes`."""
         coarse = self.coarse(_doubled(self.from_latent(latent)) + self.draft_coarse(planes))
         answer = self.head(self.fine(_doubled(coarse) + self.draft_fine(planes))).float().contiguous()
-        level, shares, gloss, shadow = answer.split([1, 3, 1, 1], 1)
+        level, shares, shadow = answer.split([1, 3, 1], 1)
         # A palette of flesh and ivory: a free gain on each channel turned teeth green.
         kept, flesh, ivory = ((2 * (level / 3).tanh()).exp() * shares.softmax(1)).split(1, 1)
         painted = flesh * _unit_grey(FLESH, flesh) + ivory * _unit_grey(IVORY, ivory)
-        return Lighting(kept, painted, gloss.sigmoid(), (shadow - 2).sigmoid() * MAX_SHADOW)
+        return Lighting(kept, painted, (shadow - 2).sigmoid() * MAX_SHADOW)
 
 
 class Relight(nn.Module):

@@ -13,6 +13,7 @@ SKIN = (0.74, 0.55, 0.46)  # an average
 PINK = (0.78, 0.46, 0.455)  # the lit part of a tongue
 IVORY = (0.97, 0.9, 0.8)
 CAVITY = (0.13, 0.04, 0.045)
+_SHADOW = (0.27, 0.055, 0.03)
 _LUMA = (0.3, 0.59, 0.11)
 # Skin of every shade lies near one line in log colour. What is off the line is surely the light's doing.
 _ALONG_SKIN = (0.707, 0.0, -0.707)
@@ -57,13 +58,28 @@ def portrait_light(window: Tensor) -> Tensor:
     skin = lit_skin(window)
     saturation = ramp((skin.amax(1, keepdim=True) / skin.amin(1, keepdim=True)).log(), 0.03, 0.22)
     # Dark skin is no sign of a dark room, so brightness follows the skin only a little.
-    level = (0.66 + 0.4 * skin.amax(1, keepdim=True)).clamp(max=1.04)
+    level = (0.76 + 0.28 * skin.amax(1, keepdim=True)).clamp(max=1.04)
     tint = _tint(skin, along=0.28, off=0.55)
     # Green teeth look ill in any light, so a green cast is shown as a golden one.
     green = (tint[:, 1:2] / tint[:, :1]).clamp(min=1)
     gain = level * (tint / green.pow(colour((0, 1, 0.8), tint))).pow(saturation)
     identity = torch.eye(3, device=window.device)
     return gain[..., 0] * mix(colour(_LUMA, window).view(1, 3), identity, saturation[:, 0])
+
+
+def side_light(window: Tensor) -> Tensor:
+    """(B, 1, 1, 1), above 0 where a face is lit from the picture's right."""
+    sixth = window.shape[-1] // 6
+    left, right = (
+        window[..., : 2 * sixth, start : start + 2 * sixth].mean((1, 2, 3), keepdim=True)
+        for start in (sixth, 3 * sixth)
+    )
+    return (2 * (right - left) / (right + left + 0.1)).clamp(-0.6, 0.6)
+
+
+def shadow_colour(window: Tensor) -> Tensor:
+    """What skin fades to under a tongue: light that bounces between them is red. Black would grey it."""
+    return colour(_SHADOW, window) * lit_skin(window).amax(1, keepdim=True)
 
 
 def _tint(skin: Tensor, along: float, off: float) -> Tensor:

@@ -1,17 +1,20 @@
-"""A fine grain for the tongue. Webcams smooth the real one away, and beside a sharp portrait that shows."""
+"""A fine grain and wet highlights for the tongue. Webcams smooth both away, and a sharp portrait shows it up.
+
+The highlights are placed by rule: learned ones averaged out to an even haze.
+"""
 
 import torch
 from torch import Tensor, nn
 
-from tonguereenact.tensors import constant
+from tonguereenact.tensors import bell, constant, ramp
 from tonguereenact.tongue.geometry import centres
 from tonguereenact.tongue.layout import MAP_SIDE, SIDE
 from tonguereenact.tongue.resample import Resample, shrink
 
 CELLS = 150  # across the window
 DEPTH = 0.022
-SHEEN = 0.12  # the light that a glossy patch adds all over,
-GLINT = 0.2  # and on the few papillae that catch it
+SHEEN = 0.085  # the light that a highlight adds all over,
+GLINT = 0.14  # and on the few papillae that catch it
 
 
 class Papillae(nn.Module):
@@ -20,17 +23,37 @@ class Papillae(nn.Module):
         noise = torch.randn(CELLS, CELLS, generator=torch.Generator().manual_seed(1))
         self.grain = constant(noise.numpy())
         self.enlarge = Resample(MAP_SIDE, SIDE)
+        self.soften = Resample(MAP_SIDE, MAP_SIDE, 1.3)
 
-    def forward(self, mouth: Tensor, tongue: Tensor, gloss: Tensor) -> Tensor:
+    def forward(self, mouth: Tensor, tongue: Tensor, side_light: Tensor) -> Tensor:
         """Roughen and wet the tongue in a (1, 3, SIDE, SIDE) mouth. The pattern moves with its mask."""
-        tongue = shrink(tongue, MAP_SIDE)
-        grain = _taps(tongue.sum(3).flatten()) @ self.grain @ _taps(tongue.sum(2).flatten()).T
-        shine = self.enlarge(gloss * tongue) * (SHEEN + GLINT * (grain - 0.4).clamp(min=0))
+        tongue = shrink(tongue, MAP_SIDE)[0, 0]
+        (x, width), (y, height) = _extent(tongue.sum(0)), _extent(tongue.sum(1))
+        grain = _taps(y) @ self.grain @ _taps(x).T
+        across, down = (centres(MAP_SIDE, x) - x) / width, (centres(MAP_SIDE, y)[:, None] - y) / height
+        # They slant as the tongue does, and keep off its rim.
+        slant = (tongue * across * down).sum() / (tongue.sum() + 1e-3)
+        gloss = _highlights(across - slant * down, down, side_light) * ramp(self.soften(tongue), 0.6, 1)
+        lit = ramp(mouth[:, :1], 0.55, 0.8)
+        shine = self.enlarge(gloss) * lit * (SHEEN + GLINT * (grain - 0.3).clamp(min=0))
         return mouth * (1 + grain * self.enlarge(DEPTH * tongue)) + shine
 
 
-def _taps(profile: Tensor) -> Tensor:
-    """(SIDE, CELLS) weights that centre the grain on a mask's profile along one axis."""
-    middle = (profile * centres(MAP_SIDE, profile)).sum() / (profile.sum() + 1e-3)
-    places = (centres(SIDE, profile) - middle + 0.5) * CELLS
-    return (1 - (places[:, None] - centres(CELLS, profile) * CELLS).abs()).clamp(min=0)
+def _extent(profile: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean and the standard deviation of a mask's profile along one axis."""
+    share, places = profile / (profile.sum() + 1e-3), centres(MAP_SIDE, profile)
+    middle = (share * places).sum()
+    return middle, ((share * (places - middle).square()).sum() + 1e-4).sqrt()
+
+
+def _highlights(across: Tensor, down: Tensor, side_light: Tensor) -> Tensor:
+    """One on each side of the groove, the brighter toward the light. Places are in standard deviations."""
+    toward = (3 * side_light).clamp(-0.5, 0.5)
+    left, right = (bell((across - place) / 0.28) for place in (-0.72, 0.72))
+    return ((1 - toward) * left + (1 + toward) * right) * bell((down - 0.25) / 0.6)
+
+
+def _taps(middle: Tensor) -> Tensor:
+    """(SIDE, CELLS) weights that centre the grain on a place along one axis."""
+    places = (centres(SIDE, middle) - middle + 0.5) * CELLS
+    return (1 - (places[:, None] - centres(CELLS, middle) * CELLS).abs()).clamp(min=0)

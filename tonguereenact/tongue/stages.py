@@ -50,6 +50,8 @@ FOR_DECODE = {
     "draft_planes": _planes(6, NET_SIDE),
     "dilated": _planes(1, MAP_SIDE),
     "light": Spec((1, 3, 3)),
+    "side_light": _planes(1, 1),
+    "dark": _planes(3, 1),
 }
 
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from tonguereenact.tensors import mix
 from tonguereenact.tongue.anchor import Anchor
 from tonguereenact.tongue.autoencoder import TONGUE_PLANE, Relight, mouth_planes
-from tonguereenact.tongue.colour import colour, portrait_light
+from tonguereenact.tongue.colour import portrait_light, shadow_colour, side_light
 from tonguereenact.tongue.dilation import dilate
 from tonguereenact.tongue.draft import Draft, blanked
 from tonguereenact.tongue.geometry import planes
@@ -20,7 +20,6 @@ from tonguereenact.tongue.weights import load_weights
 
 COLD_CHANGE = 0.25  # mean change of the draft's latent, inside the mask, past which the cache is of no use
 COLD_PAUSE = 0.25  # seconds between frames, likewise
-SHADOW = (0.09, 0.015, 0.02)  # light that bounces between tongue and skin is red
 FAINTEST_SHADOW = 0.03
 
 
@@ -68,13 +67,9 @@ class Condition(nn.Module):
         change = ((drafted - last_drafted).abs() * mask).mean() / mask.mean().clamp(min=1e-6)
         warm = (change < COLD_CHANGE) & (dt < COLD_PAUSE) & (last_drafted.abs().max() > 0)
         for_denoise = (warm.float(), mask, reference, drafted, *guidance)
-        for_decode = (
-            draft.mouth,
-            _shown(draft, trust),
-            mouth_planes(small),
-            dilated,
-            portrait_light(shrink(face, MAP_SIDE)),
-        )
+        coarse = shrink(face, MAP_SIDE)
+        light = portrait_light(coarse), side_light(coarse), shadow_colour(coarse)
+        for_decode = (draft.mouth, _shown(draft, trust), mouth_planes(small), dilated, *light)
         return torch.stack([drafted, self.noise]), *for_denoise, *for_decode, drafted * 1
 
 
@@ -129,16 +124,17 @@ class Decode(nn.Module):
         draft_planes: Tensor,
         dilated: Tensor,
         light: Tensor,
+        side: Tensor,
+        dark: Tensor,
     ) -> Tensor:
         lighting = self.decoder(estimate[0], draft_planes)
         mouth = self.sharpener(self.relight(mouth, lighting), alpha)
-        mouth = self.papillae(mouth, draft_planes[:, TONGUE_PLANE, None], lighting.gloss)
+        mouth = self.papillae(mouth, draft_planes[:, TONGUE_PLANE, None], side)
         shadow = self.enlarge(lighting.shadow * dilated)
         # The shadow is a dark veil, so the avatar's own pixels stay sharp under it at any size.
         veil = (shadow - FAINTEST_SHADOW).clamp(min=0) * (1 - alpha)
         covered = alpha + veil
         share = alpha / covered.clamp(min=1e-6)
-        dark = colour(SHADOW, mouth)
         return _as_window(_in_light(dark + (mouth - dark) * share, light), covered * strength)
 
 

@@ -26,9 +26,13 @@ def skin_colour(picture: np.ndarray) -> np.ndarray:
     return np.array(cv2.mean(picture[: side // 5, side * 3 // 10 : side * 7 // 10])[:3])
 
 
+def face_colour(face: Face) -> np.ndarray:
+    return np.maximum(skin_colour(face.pixels[len(face.pixels) // 7 :]) / 255, 0.03)
+
+
 def guess_light(random: Random, face: Face) -> np.ndarray:
     """(3,) light on a face. Skin tells it only in part: it may as well be dark skin in good light."""
-    ratio = np.maximum(skin_colour(face.pixels[len(face.pixels) // 7 :]) / 255, 0.03) / SKIN
+    ratio = face_colour(face) / SKIN
     level = float(ratio.mean())
     return (ratio / level) ** random.uniform(0.2, 0.9) * level ** random.uniform(0.4, 1)
 

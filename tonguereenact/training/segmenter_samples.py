@@ -16,7 +16,7 @@ from tonguereenact.training.mouths.jaw import JawPose, pose_jaw
 from tonguereenact.training.mouths.make_up import make_up, soften_lower_lip
 from tonguereenact.training.mouths.scene import render
 from tonguereenact.training.mouths.tongue import Reach
-from tonguereenact.training.mouths.variety import random_scene
+from tonguereenact.training.mouths.variety import random_scene, skin_toned
 from tonguereenact.training.photographed import tongue_textures
 
 Sample = tuple[np.ndarray, np.ndarray]  # the picture, and its coverages: the classes, then "either"
@@ -68,6 +68,9 @@ class SegmenterSamples:
             face = pick(random, self._faces.smiling)
             scene = replace(scene, jaw=replace(scene.jaw, gap=scene.jaw.gap - face.gap, upper_roll=0))
         light = camera.guess_light(random, face)
+        tone = camera.face_colour(face) / light
+        if tone[0] > 0.55 and random.random() < 0.45:
+            scene = replace(scene, look=skin_toned(random, scene.look, tone))
         layers = render(face, scene, canvas, light)
         skin = make_up(random, layers.jaw, canvas, light * scene.look.colour)
         if random.random() < 0.2:

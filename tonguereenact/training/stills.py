@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import torch
 
-from tonguereenact.tongue.colour import IVORY, PINK
+from tonguereenact.tongue.colour import IVORY, PINK, side_light
 from tonguereenact.tongue.layout import MAP_SIDE, NET_SIDE, SIDE
 from tonguereenact.training import camera
 from tonguereenact.training.faces import Face, FaceGroups, pick
@@ -39,7 +40,6 @@ class Still(NamedTuple):
     filmed: np.ndarray
     mouth: np.ndarray
     shadow: np.ndarray  # at MAP_SIDE
-    gloss: np.ndarray  # at MAP_SIDE
     tongue: np.ndarray
     opening: np.ndarray
 
@@ -55,11 +55,7 @@ class Stills:
         canvas = Canvas.window(SIDE, float(np.exp(random.normal(0.03, 0.08))), random.normal(0, 0.05))
         photographed = self._toothy and random.random() < PHOTOGRAPHED_SHARE
         still = self._photographed(random, canvas) if photographed else self._rendered(random, canvas)
-        return still._replace(
-            face=_shrunk(still.face, NET_SIDE),
-            shadow=_shrunk(still.shadow, MAP_SIDE),
-            gloss=_shrunk(still.gloss, MAP_SIDE),
-        )
+        return still._replace(face=_shrunk(still.face, NET_SIDE), shadow=_shrunk(still.shadow, MAP_SIDE))
 
     def _rendered(self, random: Random, canvas: Canvas) -> Still:
         face = pick(random, self._shut)
@@ -77,10 +73,8 @@ class Stills:
             ivory = _ivory(jaw, jaw.own_inside)
             own_teeth = tinted(ivory, np.divide(scene.teeth.colour, IVORY))
         filmed = fill_mouth(jaw, scene, canvas, own_teeth)
-        side = _side_light(jaw.picture)
-        lit = _well_lit(scene, side)
-        ideal = fill_mouth(jaw, lit, canvas, ivory)
-        wet = fill_mouth(jaw, replace(lit, look=replace(lit.look, gloss=2)), canvas, ivory)
+        side = float(side_light(torch.from_numpy(jaw.picture).permute(2, 0, 1)[None]))
+        ideal = fill_mouth(jaw, _well_lit(scene, side), canvas, ivory)
         mouth = ideal.mouth * rgb(1 + side * canvas.x)
         mouth = over(_warm(mouth), _pink(mouth, ideal.tongue, scene), ideal.tongue / (ideal.alpha + 1e-3))
         opening = jaw.opening
@@ -89,8 +83,7 @@ class Stills:
             opening = opening * canvas.cover(jaw.gap * random.uniform(0, 0.7) - jaw.under_upper)
         picture = _leaking(random, filmed.on(jaw.picture, light), jaw.picture, ideal.alpha)
         picture *= rgb(1 + 0.03 * mottle(random, SIDE, 8))
-        gloss = (wet.mouth - ideal.mouth)[..., 0]
-        return Still(jaw.picture, picture, mouth, ideal.shadow, gloss, ideal.tongue, opening)
+        return Still(jaw.picture, picture, mouth, ideal.shadow, ideal.tongue, opening)
 
     def _photographed(self, random: Random, canvas: Canvas) -> Still:
         """Real teeth, which are to come out ivory whatever the light on them."""
@@ -105,7 +98,7 @@ class Stills:
         )
         mouth = _warm(_ivory(jaw, jaw.opening) * rgb(lip_shadow))
         nothing = np.zeros_like(jaw.opening)
-        return Still(jaw.picture, jaw.picture, mouth, nothing, nothing, nothing, jaw.opening)
+        return Still(jaw.picture, jaw.picture, mouth, nothing, nothing, jaw.opening)
 
 
 def _shows_sharp_teeth(face: Face) -> bool:
@@ -141,32 +134,26 @@ def _leaking(random: Random, picture: np.ndarray, face: np.ndarray, alpha: np.nd
     return over(picture, around, unit(leak - depth + 1) * (depth > 0))
 
 
-def _side_light(face: np.ndarray) -> float:
-    """Above 0 where the face is lit from the picture's right."""
-    sixth = len(face) // 6
-    left, right = face[: 2 * sixth, sixth : 3 * sixth].mean(), face[: 2 * sixth, 3 * sixth : 5 * sixth].mean()
-    return float(np.clip(2 * (right - left) / (right + left + 0.1), -0.6, 0.6))
-
-
 def _well_lit(scene: Scene, side: float) -> Scene:
     """The same shapes and markings, in one flattering light."""
     inside = _lies_inside(scene)
     look = replace(
         scene.look,
-        coating=0.08 + 0.9 * scene.look.coating,
-        redness=0.1 + 0.5 * scene.look.redness,
-        groove=1.25 * scene.look.groove,
+        coating=0.1 + 0.7 * scene.look.coating,
+        redness=0.13 + 0.4 * scene.look.redness,
+        groove=1.6 * scene.look.groove,
+        blotches=1.2 * scene.look.blotches,
         grain=0.5 * scene.look.grain,
         gloss=scene.look.gloss * 0.8,
         sheen=scene.look.sheen * 0.4,
         crease=scene.look.crease and 0.55,
-        relief=0.7,
+        relief=0.62,
         light=(side, -0.3),
-        root_shadow=0.8 if inside else 0.74,
-        root_depth=scene.look.root_depth if inside else 0.035 + 0.27 * min(scene.jaw.gap, 0.3),
+        root_shadow=0.88,
+        root_depth=0.03 + 0.62 * scene.jaw.gap if inside else 0.035 + 0.42 * min(scene.jaw.gap, 0.3),
     )
     teeth = replace(scene.teeth, colour=IVORY, seams=0.7 * scene.teeth.seams, cavity=(0.2, 0.065, 0.075))
-    return replace(scene, look=look, teeth=teeth, shadow=Shadow(0.55, (-0.07 * side, 0.055), 0.033, 0.6))
+    return replace(scene, look=look, teeth=teeth, shadow=Shadow(0.62, (-0.08 * side, 0.06), 0.036, 0.28))
 
 
 def _lies_inside(scene: Scene) -> bool:
@@ -176,7 +163,7 @@ def _lies_inside(scene: Scene) -> bool:
 def _pink(mouth: np.ndarray, tongue: np.ndarray, scene: Scene) -> np.ndarray:
     weight = rgb(tongue * mouth[..., 1])
     lit = (mouth * weight).sum((0, 1)) / (weight.sum((0, 1)) + 1e-4)
-    wanted = np.multiply(PINK, (0.84, 0.77, 0.77) if _lies_inside(scene) else 0.98)
+    wanted = np.multiply(PINK, (0.81, 0.73, 0.73) if _lies_inside(scene) else 0.98)
     return unit(tinted(mouth, wanted / (lit + 1e-3)))
 
 

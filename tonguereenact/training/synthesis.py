@@ -89,10 +89,7 @@ class _Losses:
         weight = alpha / (alpha.sum((2, 3), keepdim=True) + 500).sqrt()
         covered = shrink(batch.small.alpha, MAP_SIDE)
         shade = ((lighting.shadow - batch.shadow) * (1 - covered)).abs().sum()
-        gloss = ((lighting.gloss - batch.gloss).square() * covered).sum()
-        return 4 * (
-            _mouth_error(mouth, truth, weight / weight.sum()) + (1.5 * shade + gloss) / (covered.sum() + 1)
-        )
+        return 4 * (_mouth_error(mouth, truth, weight / weight.sum()) + 1.5 * shade / (covered.sum() + 1))
 
 
 def _mouth_error(mouth: Tensor, truth: Tensor, weight: Tensor) -> Tensor:

@@ -23,7 +23,6 @@ class Batch(NamedTuple):
     small: Draft  # the same at NET_SIDE
     mouth: Tensor  # (B, 3, SIDE, SIDE): what the draft's mouth should look like
     shadow: Tensor  # (B, 1, MAP_SIDE, MAP_SIDE)
-    gloss: Tensor
 
 
 class SynthesisSamples:
@@ -33,19 +32,23 @@ class SynthesisSamples:
 
     def batch(self, random: Random, size: int) -> Batch:
         samples = [self._sample(random) for _ in range(size)]
-        face, filmed, mouth, shadow, gloss, tongue, opening = map(_as_batch, zip(*samples, strict=True))
+        face, filmed, mouth, shadow, tongue, opening = map(_as_batch, zip(*samples, strict=True))
         draft = draft_from(masked_layers(filmed, tongue, torch.maximum(tongue, opening)), opening)
         small = draft.small()
-        return Batch(blanked(face, small.opening), draft, small, mouth, shadow, gloss)
+        return Batch(blanked(face, small.opening), draft, small, mouth, shadow)
 
     def _sample(self, random: Random) -> list[np.ndarray]:
         still = Still(*(part * np.float32(1 / 255) for part in self._still(int(random.integers(SCENES)))))
         face = unit(tinted(still.face, np.exp(random.normal(0.08, 0.15) + random.normal(0, 0.06, 3))))
-        tongue = still.tongue
-        if random.random() < 0.4:  # the segmenter often takes the tongue's dim root for cavity
-            brightness = cv2.blur(still.mouth[..., 0], (7, 7))
-            tongue = tongue * (1 - still.opening * smoothstep(brightness, random.uniform(0.3, 0.6), 0.25))
-        still = still._replace(face=face, filmed=_film(random, still.filmed), tongue=tongue)
+        tongue, filmed = still.tongue, still.filmed
+        brightness = cv2.blur(still.mouth[..., 0], (7, 7))
+        if random.random() < 0.35:  # a coated root films as grey, and must not come out as teeth
+            coated = paint(filmed[..., 0], np.array([0.9, 0.72, 0.68]) * random.normal(1, 0.04, 3))
+            filmed = over(filmed, coated, tongue * smoothstep(brightness, random.uniform(0.5, 0.8), 0.3))
+        if random.random() < 0.45:  # the segmenter often takes the tongue's dim root for cavity
+            edge = random.uniform(0.2, 0.45)
+            tongue = tongue * (1 - still.opening * smoothstep(brightness, edge + 0.08, edge))
+        still = still._replace(face=face, filmed=_film(random, filmed), tongue=tongue)
         return [cv2.flip(part, 1) for part in still] if random.random() < 0.5 else list(still)
 
 

@@ -35,9 +35,9 @@ def random_scene(
     offset = (-look.light[0] * between(0, 0.07), between(0.005, 0.07))
     shadow = Shadow(between(0, 0.6), offset, between(0.012, 0.045), between(0.05, 0.9))
     actions = {
-        _hang: 0.2,
-        _peek: 0.14,
-        _squeeze: 0.13,
+        _hang: 0.45 if open_only else 0.2,
+        _peek: 0.14 if open_only else 0.2,
+        _squeeze: 0.1 if open_only else 0.16,
         _sweep: 0.16,
         _lick: 0.04,
         _gape: 0.15,
@@ -51,6 +51,23 @@ def random_scene(
     left, right = (float(face.inner_lips[0, end, 0]) for end in (0, -1))
     scene = Scene(jaw, _teeth(random), None, look, shadow)
     return action(random, scene, (left + right) / 2, (right - left) / 2 * jaw.width)
+
+
+def skin_toned(random: Random, look: TongueLook, skin: np.ndarray) -> TongueLook:
+    """A dry tongue in flat light, only a little pinker than the (3,) `skin`, as lips are."""
+    between = random.uniform
+    red = float(skin[0]) * between(0.88, 1.12)
+    green = red * min(float(skin[1] / skin[0]) * between(0.76, 0.93), 0.74)
+    return replace(
+        look,
+        colour=(red, green, green * between(0.92, 1.1)),
+        coating=0.3 * look.coating,
+        gloss=0.3 * look.gloss,
+        sheen=0,
+        relief=0.55 * look.relief,
+        root_depth=0.7 * look.root_depth,
+        crease=0.75 * look.crease,
+    )
 
 
 def _teeth(random: Random) -> Teeth:
@@ -132,8 +149,8 @@ def _peek(random: Random, scene: Scene, centre: float, half_width: float) -> Sce
         scene.jaw,
         gap=showing * between(0.25, 0.8),
         corner_drop=between(-0.15, 0.3),
-        upper_roll=between(0.5, 1.1) if pressed else between(0, 0.5),
-        lower_roll=between(0.6, 1.1) if pressed else between(-0.2, 0.5),
+        upper_roll=between(0.7, 1.3) if pressed else between(0, 0.5),
+        lower_roll=between(0.7, 1.3) if pressed else between(-0.2, 0.5),
     )
     size = (showing + 0.1, half_width * between(0.6, 1.1))
     tongue = _shape(
@@ -152,7 +169,7 @@ def _peek(random: Random, scene: Scene, centre: float, half_width: float) -> Sce
 def _squeeze(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
     """Sliding along lips that seal around it. Only the crease under it tells it from a lower lip."""
     between = random.uniform
-    gap, lopsided = between(0.045, 0.16), between(-1, 1)
+    gap, lopsided = between(0.055, 0.2), between(-1, 1)
     jaw = replace(
         scene.jaw,
         gap=gap,
@@ -161,8 +178,8 @@ def _squeeze(random: Random, scene: Scene, centre: float, half_width: float) -> 
         smile=random.normal(0.015, 0.02),
         tilt=lopsided * between(0, 0.04),
         lopsided=lopsided,
-        upper_roll=between(0.5, 1.1),
-        lower_roll=between(0.55, 1.15),
+        upper_roll=between(0.65, 1.3),
+        lower_roll=between(0.65, 1.35),
     )
     tongue = TongueShape(Reach.INSIDE, (centre, -0.13), 0, gap + 0.25, 1.15 * half_width, tip=0.1, taper=0)
     red, green, blue = scene.look.colour
@@ -272,7 +289,7 @@ def _speak(random: Random, scene: Scene, centre: float, half_width: float) -> Sc
 def _purse(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
     """What is most like a tongue and is none: a pout, or a lower lip pushed out under a pressed upper one."""
     between = random.uniform
-    rolls = {"upper_roll": between(-0.5, 0.9), "lower_roll": between(-0.6, 0.7)}
+    rolls = {"upper_roll": between(-0.5, 0.75), "lower_roll": between(-0.6, 0.7)}
     bends = {"smile": random.normal(0, 0.03), "tilt": random.normal(0, 0.035)}
     jaw = replace(scene.jaw, width=between(0.6, 1.15), **rolls, **bends)
     return replace(scene, jaw=jaw)
