@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numpy import float32
 
-from tonguereenact_kernels.cpu.lanes import add_scaled, load_scaled
+from tonguereenact_kernels.cpu.lanes import add_around, add_scaled, lay_and_clear, load_scaled
 from tonguereenact_kernels.gaussians import (
     ALPHA,
     COVER,
@@ -184,14 +184,9 @@ def _add_triangle(
         if stamped:
             floor_x, floor_y = np.floor(x), np.floor(y)
             centre = origin + int(floor_y) * stride + int(floor_x)
-            from_x, from_y = floor_x + half - x, floor_y + half - y
-            for row in range(-1, 2):
-                dy = from_y + float32(row)
-                room, slant = one - yy * dy * dy, xy * dy
-                for column in range(-1, 2):
-                    dx = from_x + float32(column)
-                    weight = _falloff(room - dx * (xx * dx + slant))
-                    add_scaled(sums, centre + row * stride + column, lanes, weight)
+            dx, dy = floor_x + half - x, floor_y + half - y
+            add_scaled(sums, centre, lanes, _falloff(one - yy * dy * dy - dx * (xx * dx + xy * dy)))
+            add_around(sums, centre, stride, lanes, (dx, dy), (xx, xy, yy))
         else:
             left, right = max(int(x - reach_x + half), 0), min(int(x + reach_x + half), width)
             for row in range(max(int(y - reach_y + half), 0), min(int(y + reach_y + half), height)):
@@ -207,16 +202,11 @@ def _add_triangle(
 @_compiled
 def _lay_over(band: np.ndarray, sums: np.ndarray, left: int, right: int) -> None:
     """Lay one layer's sums over the band, and clear them for the next."""
-    stride = band.shape[1] + 2 * _BORDER
-    one = float32(1)
+    width, one = band.shape[1], float32(1)
     for row in range(len(band)):
-        line, cells = band[row], sums[(row + _BORDER) * stride + _BORDER :]
-        for x in range(np.uint64(left), np.uint64(right)):
-            if cells[x, WEIGHT] > 0:
-                scale = min(cells[x, COVER], one) / max(cells[x, WEIGHT], float32(1e-30))
-                kept = one - cells[x, ALPHA] * scale
-                for channel in range(3):
-                    value = float32(line[x, channel]) * kept + cells[x, channel] * scale + float32(0.5)
-                    line[x, channel] = min(max(np.int32(value), 0), 255)
-                for lane in range(LANES):
-                    cells[x, lane] = 0
+        first = (row + _BORDER) * (width + 2 * _BORDER) + _BORDER
+        for x in range(left, right):
+            cell = np.uint64(first + x)
+            if sums[cell, WEIGHT] > 0:
+                scale = min(sums[cell, COVER], one) / max(sums[cell, WEIGHT], float32(1e-30))
+                lay_and_clear(band, row * width + x, sums, first + x, one - sums[cell, ALPHA] * scale, scale)
