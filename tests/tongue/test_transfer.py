@@ -44,6 +44,14 @@ def test_the_tongue_keeps_its_size_and_place(reenact, avatar, tongue_out, side):
     )
 
 
+def test_the_tongue_fits_a_narrow_mouth(reenact, avatar, tongue_out):
+    narrow, middle = avatar.landmarks.copy(), avatar.landmarks[13, 0]
+    lips = topology.INNER_LIPS
+    narrow[lips, 0] = middle + 0.55 * (narrow[lips, 0] - middle)
+    drawn = difference(reenact(avatar._replace(landmarks=narrow), tongue_out, steps=0), avatar.rgb) > 6
+    assert 0.7 < drawn.sum(1).max() / np.ptp(narrow[lips, 0]) < 1.05
+
+
 @pytest.mark.parametrize("steps", [0, 1, 2, 20])
 def test_the_tongue_is_pink_and_the_rest_untouched(reenact, avatar, tongue_out, steps):
     picture = reenact(avatar, tongue_out, steps=steps)

@@ -6,8 +6,9 @@ from tonguereenact.tongue.layout import INSIDE, TONGUE
 from tonguereenact.training.faces import FaceGroups, load_faces, save_faces
 from tonguereenact.training.mouths.canvas import Canvas
 from tonguereenact.training.mouths.jaw import JawPose, pose_jaw
-from tonguereenact.training.mouths.scene import render
-from tonguereenact.training.mouths.tongue import Reach
+from tonguereenact.training.mouths.lip_texture import lip_textured
+from tonguereenact.training.mouths.scene import Scene, render
+from tonguereenact.training.mouths.tongue import Reach, TongueShape
 from tonguereenact.training.mouths.variety import random_scene
 from tonguereenact.training.photographed import accept
 from tonguereenact.training.segmenter_samples import SegmenterSamples
@@ -46,6 +47,15 @@ def test_segmenter_labels_cover_each_pixel_once_and_repeat(faces):
     for label in (TONGUE, INSIDE):
         assert 0.3 < (labels[:, label].sum((1, 2)) > 20).float().mean() < 0.9
     assert torch.equal(SegmenterSamples(faces).batch(np.random.default_rng(0), 3)[0], pictures[:3])
+
+
+def test_a_lip_textured_tongue_changes_nothing_else(faces):
+    face, canvas, light = FaceGroups(faces).shut[0], Canvas.window(96), np.ones(3)
+    tongue = TongueShape(Reach.DOWN, (0, -0.1), 0, 0.3, 0.15)
+    layers = render(face, Scene(JawPose(gap=0.1), tongue=tongue), canvas, light)
+    change = np.abs(lip_textured(np.random.default_rng(0), face, layers, canvas, light) - layers.mouth)
+    assert change[layers.tongue == 1].mean() > 0.02
+    assert not change[layers.tongue == 0].any()
 
 
 def test_the_target_tongue_is_pink_whatever_was_filmed(faces):

@@ -8,7 +8,7 @@ from tonguereenact.cli.options import user_path, whole_number
 from tonguereenact.errors import InputError
 
 SEGMENTER_STEPS = 15000
-SYNTHESIS_STEPS = 8000
+SYNTHESIS_STEPS = 6500
 FACES = "faces.npz"
 
 

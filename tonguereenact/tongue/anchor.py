@@ -15,7 +15,7 @@ from tonguereenact.tongue.geometry import centres, lip_edges, opening
 from tonguereenact.tongue.layout import MAP_SIDE, SIDE
 from tonguereenact.tongue.resample import shrink
 
-OUT_AREA = (0.002, 0.01)  # of the window: tongue past the lips, from hardly any to plainly out
+OUT_AREA = (0.003, 0.011)  # of the window: tongue past the lips, from hardly any to plainly out
 ROOT = 0.2  # how far down a tongue that is out still follows the upper lip's curve
 OVERSCAN = 0.006  # the driver's mouth is tucked this far behind each lip, so that no lip comes with it
 FILLS = 0.9  # the share of the mouth's width that a tongue may take

@@ -13,8 +13,9 @@ from tonguereenact.tongue.layout import INNER_LIPS, INSIDE, MAP_SIDE, NET_SIDE, 
 from tonguereenact.tongue.resample import Resample, shrink
 from tonguereenact.tongue.weights import load_weights
 
-SURE = 0.9  # a tongue must have a core this likely,
+SURE = 0.95  # a tongue must have a core this likely,
 SURE_AREA = (1.5, 6.0)  # of so many pixels at MAP_SIDE to begin to show, and to show in full
+PERSISTENCE = 2.0  # added to its logit where it was last frame, so that a doubtful one does not blink
 STILL_RATE = 0.35  # how fast the masks follow the network while the picture stands still
 MOTION = 0.05  # the relative change of a pixel at which they follow at once
 
@@ -43,7 +44,9 @@ class SegmentMouth(nn.Module):
         small = shrink(pixels, NET_SIDE)
         found = self.network(small).softmax(1)
         tongue, inside = found[:, TONGUE, None], found[:, INSIDE, None]
-        sure = ramp(ramp(tongue, SURE - 0.05, SURE + 0.05).sum(), *SURE_AREA)
+        # The last frame only says whether there is a tongue. In its outline, it would leave a trail.
+        odds = tongue * (PERSISTENCE * last_chances[:, :1]).exp()
+        sure = ramp(ramp(odds / (odds + 1 - tongue), SURE - 0.03, SURE + 0.03).sum(), *SURE_AREA)
         # A doubtful tongue still shows between the lips, but may not cross them.
         chances = torch.cat([tongue * sure, tongue + inside], 1)
 

@@ -13,8 +13,9 @@ from tonguereenact.training import camera
 from tonguereenact.training.faces import Face, FaceGroups, pick
 from tonguereenact.training.mouths.canvas import Canvas, Random, as_bytes, unit
 from tonguereenact.training.mouths.jaw import JawPose, pose_jaw
+from tonguereenact.training.mouths.lip_texture import lip_textured
 from tonguereenact.training.mouths.make_up import make_up, soften_lower_lip
-from tonguereenact.training.mouths.scene import render
+from tonguereenact.training.mouths.scene import Scene, render
 from tonguereenact.training.mouths.tongue import Reach
 from tonguereenact.training.mouths.variety import random_scene, skin_toned
 from tonguereenact.training.photographed import tongue_textures
@@ -72,6 +73,12 @@ class SegmenterSamples:
         if tone[0] > 0.55 and random.random() < 0.45:
             scene = replace(scene, look=skin_toned(random, scene.look, tone))
         layers = render(face, scene, canvas, light)
+        if _is_pressed(scene) and face.is_shut and random.random() < 0.55:
+            layers = replace(
+                layers,
+                mouth=lip_textured(random, face, layers, canvas, light),
+                shadow=layers.shadow * random.random(),
+            )
         skin = make_up(random, layers.jaw, canvas, light * scene.look.colour)
         if random.random() < 0.2:
             skin = camera.clothe(random, skin, canvas, layers.jaw.gap)
@@ -80,6 +87,11 @@ class SegmenterSamples:
         if behind_lip and random.random() < 0.5:
             return soften_lower_lip(random, layers.on(skin, light), layers.jaw, canvas), label
         return layers.on(skin, light), label
+
+
+def _is_pressed(scene: Scene) -> bool:
+    """Whether the lips close on a tongue and are rolled out of sight."""
+    return scene.tongue is not None and min(scene.jaw.upper_roll, scene.jaw.lower_roll) > 0.65
 
 
 def _photographed(random: Random, face: Face, canvas: Canvas) -> Sample:
