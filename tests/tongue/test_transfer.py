@@ -109,6 +109,13 @@ def test_teeth_show_only_between_the_avatars_lips(reenact, avatar, talking):
     assert picture[between > 0].min(-1).max() > 160
 
 
+def test_the_mouths_inside_fades_towards_its_corners(talking):
+    seen = TongueTransfer(CpuRuntime(), 0).observe(*talking).layers[0, 4]
+    widest = seen[seen.sum(1).argmax()]
+    assert widest.max() == pytest.approx(1)
+    assert np.abs(np.diff(widest)).max() < 0.25
+
+
 def test_a_mouth_holds_no_pixel_from_outside_its_mask(tongue_out):
     layers = TongueTransfer(CpuRuntime(), 0).observe(*tongue_out).layers[0]
     outside = layers[4] == 0

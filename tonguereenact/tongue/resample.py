@@ -23,6 +23,10 @@ class Resample(nn.Module):
     def forward(self, planes: Tensor) -> Tensor:
         return self.taps @ planes @ self.taps.T
 
+    def across(self, planes: Tensor) -> Tensor:
+        """Along the rows only."""
+        return planes @ self.taps.T
+
 
 def shrink(planes: Tensor, side: int) -> Tensor:
     """Block averages, by a power of two. ONNX Runtime halves bilinearly three times as fast as it pools."""

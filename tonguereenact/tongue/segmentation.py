@@ -16,6 +16,7 @@ from tonguereenact.tongue.weights import load_weights
 SURE = 0.95  # a tongue must have a core this likely,
 SURE_AREA = (1.5, 6.0)  # of so many pixels at MAP_SIDE to begin to show, and to show in full
 PERSISTENCE = 2.0  # added to its logit where it was last frame, so that a doubtful one does not blink
+CORNER = 0.022  # of the window: how far in from its sides the mouth's inside fades
 STILL_RATE = 0.35  # how fast the masks follow the network while the picture stands still
 MOTION = 0.05  # the relative change of a pixel at which they follow at once
 
@@ -37,6 +38,7 @@ class SegmentMouth(nn.Module):
         self.network = load_weights(BiSeNet(), weights)
         self.enlarge = Resample(MAP_SIDE, SIDE, 0.65)
         self.spread = Resample(MAP_SIDE, MAP_SIDE, 2)
+        self.corner_spread = Resample(SIDE, SIDE, CORNER * SIDE)
 
     def forward(self, window: Tensor, last_chances: Tensor, last_green: Tensor) -> tuple[Tensor, ...]:
         """uint8 (SIDE, SIDE, 3) -> layers, the tongue's chances and the two masks' areas; then the state."""
@@ -56,5 +58,7 @@ class SegmentMouth(nn.Module):
         chances = mix(last_chances, chances, (STILL_RATE + motion / MOTION + cold).clamp(max=1))
 
         tongue, seen = ramp(self.enlarge(chances), 0.33, 0.67).split(1, 1)
+        # The mask's rim is partly lip. At its sides the avatar's lips may not hide that, so it fades there.
+        seen = torch.maximum(tongue, seen * ramp(self.corner_spread.across(seen), 0.55, 0.95))
         areas = torch.stack([tongue.mean(), seen.mean()])
         return masked_layers(pixels, tongue, seen), tongue[0, 0], areas, chances, green
