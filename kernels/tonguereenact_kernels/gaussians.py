@@ -16,7 +16,7 @@ FLAT_SUM = 1.23  # what the falloffs of an unbroken lattice add up to
 MAX_STRETCH = 4.5
 NEARNESS_SQUARINGS = 5
 NEARNESS_POWER = 2**NEARNESS_SQUARINGS
-LAYERS = 6
+LAYERS = 7
 
 # The lanes of `Gaussians.values`. Eight fill one AVX register.
 LANES = 8

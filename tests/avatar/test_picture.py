@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from tonguereenact.avatar.backbone import at_rest
 from tonguereenact.avatar.backgrounds import choose_background
 from tonguereenact.avatar.framing import frame_portrait
 from tonguereenact.avatar.portrait import Portrait
+from tonguereenact.avatar.rig import LASHES
 from tonguereenact.evaluation.portraits import Sitting, posed
 from tonguereenact.evaluation.signals import read_face
 from tonguereenact.images import save_image
@@ -56,6 +59,20 @@ def test_lips_and_lids_shut_fully_and_a_wink_shuts_one(sitting):
     assert mouth > 300 and eyes > 300
     assert max(sitting.inside_pixels(posed(lids=(0, 0)))) <= 2
     assert sitting.inside_pixels(posed(lids=(0, 1)))[1] == pytest.approx(eyes / 2, rel=0.2)
+
+
+def test_a_shut_eye_gets_a_lash_line_and_an_open_one_none(sitting):
+    gaussians = sitting.avatar.gaussians
+    lashless = gaussians.values * (gaussians.layer[gaussians.triangle] != LASHES)[:, None]
+    bare = replace(sitting.avatar, gaussians=gaussians._replace(values=lashless))
+    wink = posed(lids=(0, 1))
+    render = sitting.render(wink)
+    darker = (sitting.render(wink, bare).picture.astype(int) - render.picture).mean(2)
+    rows, columns = np.nonzero(darker)
+    lid = render.landmarks[topology.UPPER_LIDS[0]]
+    assert (darker > 15).sum() > 20
+    assert np.abs(rows - np.interp(columns, *lid.T)).max() < 5
+    assert lid[0, 0] - 3 < columns.min() and columns.max() < lid[-1, 0] + 3
 
 
 def test_a_portrait_with_an_open_mouth_rests_as_it_is_and_shuts(sitting, still):

@@ -6,7 +6,7 @@ import torch
 
 from tonguereenact import Reenactor
 from tonguereenact.avatar.backgrounds import Background
-from tonguereenact.avatar.rig import POSING, VERTICES
+from tonguereenact.avatar.rig import POSED_VERTICES, POSING
 from tonguereenact.runtime import CpuRuntime
 from tonguereenact.tongue.transfer import DEFAULT_STEPS, STAGES
 from tonguereenact.torch_runtime import TorchRuntime
@@ -27,7 +27,7 @@ def test_a_stage_runs_on_the_meta_device(stage):
 
 def test_the_reference_kernels_run_on_the_meta_device(sitting):
     runtime = TorchRuntime("meta")
-    vertices, matrix = torch.zeros(VERTICES, 4, device="meta"), torch.zeros(2, 3, device="meta")
+    vertices, matrix = torch.zeros(POSED_VERTICES, 4, device="meta"), torch.zeros(2, 3, device="meta")
     gaussians = Gaussians(*map(runtime.array, sitting.avatar.gaussians))
     picture = runtime.splat(gaussians, vertices, runtime.array(sitting.avatar.background))
     assert runtime.crop(picture, matrix, 16).shape == (16, 16, 3)

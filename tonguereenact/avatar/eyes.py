@@ -1,19 +1,20 @@
-"""Each eye as a white and an iris, both continued under the lids."""
+"""Each eye as a white and an iris, both continued under the lids, and the lashes of a shut one."""
 
 import numpy as np
 
 from tonguereenact.avatar.binding import Patch
 from tonguereenact.avatar.eye_fit import iris_circle
 from tonguereenact.avatar.framing import Canvas
-from tonguereenact.avatar.painting import depth_inside, fill_smoothly, mix, polygon, ramp
+from tonguereenact.avatar.painting import depth_inside, fill_smoothly, mix, polygon, ramp, sample
 from tonguereenact.avatar.parts import Parts
-from tonguereenact.avatar.rig import BEHIND, IRISES_AND_LOWER_TEETH
+from tonguereenact.avatar.rig import BEHIND, IRISES_AND_LOWER_TEETH, LASHES, VERTICES
 from tonguereenact.avatar.sheet import grid_triangles
 from tonguereenact.tracking import topology
 
 _GAZE_GAIN = 1.25  # the tracker understates how far an iris moves
 _RINGS = 8
 _COLLAR = 1.7  # in iris radii
+_LASH_ALPHA = 0.8
 
 
 def eye_patches(canvas: Canvas, face: np.ndarray, parts: Parts, eye: int) -> list[Patch]:
@@ -71,6 +72,21 @@ def eye_patches(canvas: Canvas, face: np.ndarray, parts: Parts, eye: int) -> lis
             seen=seen[1],
         ),
     ]
+
+
+def lash_patch(canvas: Canvas, face: np.ndarray, eye: int) -> Patch:
+    """A strip in a dark shade of that eye's own lid. Posing places it, and fades it in as the eye shuts."""
+    lid = face[topology.UPPER_LIDS[eye]]
+    strip = grid_triangles(2, len(lid))
+    shades = np.array([sample(canvas.image[..., channel].astype(np.float32), lid) for channel in range(3)])
+    return Patch(
+        LASHES,
+        strip + VERTICES + 2 * len(lid) * eye,
+        np.zeros((len(strip), 3, 3)),
+        np.full((2, 2, 3), 0.45 * np.percentile(shades, 25, axis=1), np.float32),
+        np.full((2, 2), _LASH_ALPHA, np.float32),
+        lattice=int(np.ceil(0.04 * canvas.placement.width)),
+    )
 
 
 def _bare_white(photo: np.ndarray, within: np.ndarray, rings: np.ndarray) -> np.ndarray:

@@ -8,14 +8,14 @@ from scipy.linalg import block_diag
 from tonguereenact.avatar.binding import Binding, Patch, bind, repainted
 from tonguereenact.avatar.cutout import cut_out
 from tonguereenact.avatar.eye_fit import fit_eyes
-from tonguereenact.avatar.eyes import eye_patches
+from tonguereenact.avatar.eyes import eye_patches, lash_patch
 from tonguereenact.avatar.face import FaceSurface, fold_patch, shape_face, skin_patch, without_lips
 from tonguereenact.avatar.framing import Canvas, frame_portrait
 from tonguereenact.avatar.mouth import mouth_patches
 from tonguereenact.avatar.painting import ramp, sample
 from tonguereenact.avatar.parts import Parts
 from tonguereenact.avatar.portrait import Portrait
-from tonguereenact.avatar.rig import GRID, PART_POINTS, SHEET, SHEET_POINTS, SKULL_CENTRE, Rig
+from tonguereenact.avatar.rig import GRID, PART_POINTS, POSED_VERTICES, SHEET, SHEET_POINTS, SKULL_CENTRE, Rig
 from tonguereenact.avatar.sheet import FREE_BAND, Sheet, grid_triangles, lay_sheet
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact.tracking.topology import MESH_POINTS
@@ -55,6 +55,7 @@ def lift(portrait: Portrait, size: tuple[int, int], tracker: StillTracker) -> Av
             *mouth_patches(canvas, face, parts),
             skin,
             fold_patch(skin, canvas.placement.width),
+            *(lash_patch(canvas, face.points, eye) for eye in (0, 1)),
         ]
     )
     background = cutout.background.round().clip(0, 255).astype(np.uint8)
@@ -79,7 +80,8 @@ def _meet_sheet(face: FaceSurface, sheet: Sheet, unit: float) -> tuple[FaceSurfa
 
 def _fit_colours(binding: Binding, points: np.ndarray, canvas: Canvas, background: np.ndarray) -> None:
     """Draw the avatar at rest, and give what it lacks of the photo to the Gaussians that are seen there."""
-    vertices = np.column_stack([points[:, :2], np.ones((len(points), 2))]).astype(np.float32)
+    vertices = np.zeros((POSED_VERTICES, 4), np.float32)
+    vertices[: len(points)] = np.column_stack([points[:, :2], np.ones((len(points), 2))])
     fitted = np.flatnonzero(binding.seen)
     values = binding.gaussians.values
     share = (binding.seen[fitted] * values[fitted, WEIGHT])[:, None]

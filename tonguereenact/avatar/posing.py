@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from tonguereenact.avatar.rig import LEADERS, SKULL_CENTRE, VERTICES, Rig
-from tonguereenact.tensors import constant, ease_to_limit, mix
+from tonguereenact.avatar.rig import LASH_ROOTS, LEADERS, SKULL_CENTRE, VERTICES, Rig
+from tonguereenact.tensors import constant, ease_to_limit, mix, ramp
 from tonguereenact.tracking import anatomy, topology
 from tonguereenact.tracking.expression import Mouth
 from tonguereenact.tracking.rigid import NECK
@@ -20,6 +20,7 @@ _SHOULDERS_SHIFT = [[0.6], [0.35]]  # and of its shift
 _LID_OVERLAP = 0.08
 _LASH_DROP = 0.2  # of the eye's opening: shut lashes cover the lower lid's pale rim,
 _LASH_LIFT = 0.06  # and count as this much nearer
+_LASH_LINE = 0.016  # its thickness at the middle, in face widths
 _LIP_OVERLAP = 0.002
 _THINNEST_LIP = 0.65
 _HIDING_DEPTH = 0.025  # a surface this much nearer outweighs another e times
@@ -76,12 +77,30 @@ class Expression(nn.Module):
         return face + self.lash_drop @ (opening * _shut(lids))
 
 
+class LashLines(nn.Module):
+    """The vertices of a dark line along each upper lid. A photo of open eyes shows too little of one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.roots = constant(LASH_ROOTS)
+        self.eye = constant(np.repeat([0, 1], len(LASH_ROOTS) // 2))
+        taper = np.sin(np.linspace(0, np.pi, len(topology.UPPER_LIDS[0]))).clip(0) ** 0.5
+        self.offsets = constant(np.outer(np.tile([*-taper, *taper], 2), [0, _LASH_LINE / 2, 0]))
+        # Faint towards the nose, which may hide that corner. Each vertex stands for the piece to its right.
+        inward = [1, 1, 1, 1, 1, 0.85, 0.5, 0.15]
+        self.strength = constant(np.array([*inward, 0] * 2 + [*inward[::-1], 0] * 2))
+
+    def forward(self, vertices: Tensor, motion: Motion, face_width: Tensor) -> Tensor:
+        opacity = (ramp(1 - motion.lids, 0.3, 0.9) * motion.shown)[self.eye] * self.strength
+        return torch.cat([vertices[self.roots, :3] + self.offsets * face_width, opacity[:, None]], 1)
+
+
 class Posing(nn.Module):
     """(*Motion, *Rig) -> vertices as the splatter takes them, and the face's (468, 2) landmarks."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.expression = Expression()
+        self.expression, self.lash_lines = Expression(), LashLines()
         self.leaders = constant(LEADERS)
         self.neck, self.skull = constant(np.array(NECK)[:, None]), constant(np.array(SKULL_CENTRE)[:, None])
         self.shoulders_shift = constant(np.array(_SHOULDERS_SHIFT))
@@ -113,6 +132,7 @@ class Posing(nn.Module):
         depth = points[2:] - _shut(motion.lids[None]) @ self.lashes * motion.shown
         nearness = (depth.clamp(-1.2, 1.2) * (-1 / (_HIDING_DEPTH * NEARNESS_POWER))).exp()
         vertices = torch.cat([pixels, nearness, 1 - rig.only_at_rest[None] * motion.shown]).T
+        vertices = torch.cat([vertices, self.lash_lines(vertices, motion, rig.place[2])])
         return vertices, vertices[: topology.MESH_POINTS, :2]
 
     def _turn(self, points: Tensor, angles: Tensor, rig: Rig) -> Tensor:

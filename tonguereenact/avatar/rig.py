@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tonguereenact.assets import MEAN_FACE
 from tonguereenact.staging import lazy_module, sources
 from tonguereenact.tracking.stages import MOTION_SHAPES, Motion
-from tonguereenact.tracking.topology import INNER_LOWER_LIP, INNER_UPPER_LIP, MESH_POINTS, OVAL
+from tonguereenact.tracking.topology import INNER_LOWER_LIP, INNER_UPPER_LIP, MESH_POINTS, OVAL, UPPER_LIDS
 from tonguereenact_engines import Array, Spec, Stage
 
 # The vertices are the face mesh's, then the sheet's (a grid that bears hair, neck and shoulders), then
@@ -16,8 +16,11 @@ SHEET_POINTS = GRID * GRID
 PART_POINTS = 128
 OTHER_POINTS = SHEET_POINTS + PART_POINTS
 VERTICES = MESH_POINTS + OTHER_POINTS
+# Posing adds the lash lines' vertices: for each eye, a row above these points and a row below.
+LASH_ROOTS = [point for lid in UPPER_LIDS for point in lid + lid]
+POSED_VERTICES = VERTICES + len(LASH_ROOTS)
 
-SHEET, BEHIND, IRISES_AND_LOWER_TEETH, UPPER_TEETH, PHOTO_MOUTH, FACE = range(6)  # the layers
+SHEET, BEHIND, IRISES_AND_LOWER_TEETH, UPPER_TEETH, PHOTO_MOUTH, FACE, LASHES = range(7)  # the layers
 
 LEADERS = [*OVAL, INNER_UPPER_LIP[5], INNER_LOWER_LIP[5]]  # the face's points that the others follow
 SKULL_CENTRE = (0.0, 0.0, 0.02)  # in face space

@@ -12,7 +12,7 @@ from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.lift import Avatar, lift
 from tonguereenact.avatar.painting import polygon
 from tonguereenact.avatar.portrait import find_portrait
-from tonguereenact.avatar.rig import FACE, POSING, SHEET
+from tonguereenact.avatar.rig import FACE, LASHES, POSING, SHEET
 from tonguereenact.evaluation.signals import Figures, read_face
 from tonguereenact.runtime import CpuRuntime
 from tonguereenact.tracking import anatomy, topology
@@ -85,7 +85,7 @@ class Sitting:
     def inside_pixels(self, motion: Motion) -> tuple[int, int]:
         """How many pixels show the inside of the mouth, and how many the eyeballs."""
         gaussians = self.avatar.gaussians
-        inside = ~np.isin(gaussians.layer[gaussians.triangle], (SHEET, FACE))
+        inside = ~np.isin(gaussians.layer[gaussians.triangle], (SHEET, FACE, LASHES))
         renders = []
         for level in (0, 255):
             values = gaussians.values.copy()
