@@ -64,7 +64,7 @@ def test_a_lost_face_holds_then_rests(sample_reenactor, sample_clip):
     pictures = [sample_reenactor(noise, 0.2 + index / 10) for index in range(15)]
     assert sample_reenactor.hints == ("no face",)
     assert np.array_equal(pictures[0], pictures[1])
-    assert cv2.PSNR(pictures[1], last) > 55  # the last frame still taught it the eyes' usual opening
+    assert np.array_equal(pictures[1], last)
     assert np.array_equal(pictures[-1], sample_reenactor.rest())
 
 

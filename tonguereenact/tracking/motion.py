@@ -44,7 +44,7 @@ class MotionReader(nn.Module):
         *state: Tensor,
     ) -> tuple[Tensor, ...]:
         shown, lost_s, frames, seen_s, *face = state
-        steady, last_pose, last_shape, rest, recent, log_noise, neutral, neutral_s, eyes, eyes_s = face
+        steady, last_pose, last_shape, rest, recent, log_noise, neutral, neutral_s, eyes, eyes_s, *_ = face
         found, never_seen = presence >= MIN_PRESENCE, neutral_s <= 0
         landmarks = torch.where(found, landmarks, self.stand_in)
 
@@ -69,18 +69,11 @@ class MotionReader(nn.Module):
         rest = torch.where(never_seen, pose * self.as_rest, torch.where(anew, returned, rest))
         rest = mix(rest, pose, torch.maximum((dt / self.drift).clamp(max=1), snap))
         neutral, neutral_s = self.neutral(shape[: topology.MESH_POINTS], pose, neutral, neutral_s, dt, snap)
-        lids, gaze, eyes, eyes_s = self.eyes(
-            torch.where(found, shape, last_shape),
-            torch.where(found, pose, last_pose)[0],
-            eyes,
-            eyes_s,
-            torch.where(found, dt, 1e-9),  # a held face teaches nothing
-            snap,
-        )
+        lids, gaze, eyes, eyes_s = self.eyes(shape, pose[0], eyes, eyes_s, dt, snap)
 
-        updated = steady, pose, shape, rest, recent, log_noise, neutral, neutral_s, eyes, eyes_s
+        updated = steady, pose, shape, rest, recent, log_noise, neutral, neutral_s, eyes, eyes_s, lids, gaze
         face = [torch.where(found, new, old) for new, old in zip(updated, face, strict=True)]
-        steady, pose, shape, rest, _, _, neutral, *_ = face
+        steady, pose, shape, rest, _, _, neutral, *_, lids, gaze = face
 
         lost_s = torch.where(found, 0.0, lost_s + dt)
         fade = torch.where(found, dt / _EASE_IN_S, torch.where(lost_s > _HOLD_S, -dt / _EASE_OUT_S, 0.0))

@@ -60,6 +60,8 @@ MOTION = Stage(
         "neutral_s": _ONE,
         "usual_eyes": Spec((4,)),
         "usual_eyes_s": _ONE,
+        "lids": Spec(MOTION_SHAPES.lids),
+        "gaze": Spec(MOTION_SHAPES.gaze),
     },
     sources=[
         MEAN_FACE,
