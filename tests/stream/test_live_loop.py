@@ -48,6 +48,18 @@ class Gated(FakeProcessor):
         return super().__call__(rgb, when)
 
 
+class SlowToFinish(Gated):
+    """Begins a frame at once. The gate is in its second half."""
+
+    def __init__(self):
+        super().__init__()
+        self.begun = []
+
+    def begin(self, rgb, when=None):
+        self.begun.append(read_stamp(rgb))
+        return lambda: self(rgb, when)
+
+
 class Counting:
     """A source that emits frames until it is stopped."""
 
@@ -77,31 +89,22 @@ async def test_a_slow_processor_is_always_given_the_newest_frame():
 
 
 async def test_a_frame_is_begun_while_the_last_is_finished_and_no_more_queue_up():
-    class SlowToFinish(Gated):
-        def begin(self, rgb, when=None):
-            begun.append(read_stamp(rgb))
-            return lambda: self(rgb, when)
-
-    begun, processor, sink = [], SlowToFinish(), Collector()
+    processor, sink = SlowToFinish(), Collector()
     async with Pipeline(processor) as pipeline:
         pipeline.add(sink, unexpected)
         for number in (1, 2):
             pipeline.push(frame(number))
-            await until(lambda number=number: number in begun)
+            await until(lambda number=number: number in processor.begun)
         for number in range(3, 10):
             pipeline.push(frame(number))
             await asyncio.sleep(0.005)
         for number in (1, 2, 9):
             processor.gate.release()
             await until(lambda number=number: number in sink.numbers)
-    assert begun == distinct(sink.numbers) == [1, 2, 9]
+    assert processor.begun == distinct(sink.numbers) == [1, 2, 9]
 
 
 async def test_the_resting_picture_is_not_overtaken_by_an_unfinished_frame():
-    class SlowToFinish(Gated):
-        def begin(self, rgb, when=None):
-            return lambda: self(rgb, when)
-
     processor, sink = SlowToFinish(), Collector()
     async with Pipeline(processor) as pipeline:
         pipeline.add(sink, unexpected)

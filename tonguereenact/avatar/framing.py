@@ -71,7 +71,6 @@ def _photo_pixels_per_pixel(face_width: float, photo: np.ndarray, frame: np.ndar
     tightest = np.clip(as_tall, _FACE_ALONE_SPAN * per_span, _TIGHTEST_SPAN * per_span)
     if frame[0] > frame[1] and inside < 2.2 * per_span:
         inside = min(as_tall, max(_WIDEST_SPAN * per_span, inside))  # too narrow: its sides are made up
-        return float(max(inside, tightest))
-    if inside > _WIDEST_SPAN * per_span:
+    elif inside > _WIDEST_SPAN * per_span:
         return float(_WANTED_SPAN * per_span)
     return float(max(inside, tightest))

@@ -106,11 +106,11 @@ class Posing(nn.Module):
         self.shoulders_shift = constant(np.array(_SHOULDERS_SHIFT))
         self.turn_gain = constant(np.array(_TURN_GAIN))
         self.flat = constant(np.eye(2))
-        lashes = np.zeros((2, VERTICES))
+        lash_lift = np.zeros((2, VERTICES))
         for row in topology.UPPER_LID_ROWS[:2]:
             for eye, lid in enumerate(row):
-                lashes[eye, lid[1:-1]] = _LASH_LIFT
-        self.lashes = constant(lashes)
+                lash_lift[eye, lid[1:-1]] = _LASH_LIFT
+        self.lash_lift = constant(lash_lift)
 
     def forward(self, *arguments: Tensor) -> tuple[Tensor, Tensor]:
         count = len(Motion._fields)
@@ -129,7 +129,7 @@ class Posing(nn.Module):
             self.shoulders_shift, torch.ones_like(self.shoulders_shift), rig.follows_head
         )
         pixels = (points[:2] * head[5].exp() + shift) * rig.place[2] + rig.place[:2, None]
-        depth = points[2:] - _shut(motion.lids[None]) @ self.lashes * motion.shown
+        depth = points[2:] - _shut(motion.lids[None]) @ self.lash_lift * motion.shown
         nearness = (depth.clamp(-1.2, 1.2) * (-1 / (_HIDING_DEPTH * NEARNESS_POWER))).exp()
         vertices = torch.cat([pixels, nearness, 1 - rig.only_at_rest[None] * motion.shown]).T
         vertices = torch.cat([vertices, self.lash_lines(vertices, motion, rig.place[2])])

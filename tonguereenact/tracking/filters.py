@@ -1,4 +1,4 @@
-"""One Euro filters, with "fast" scaled to the tracker's noise, which dim light raises sevenfold."""
+"""One Euro filters, with "fast" scaled to the tracker's noise, which dim light raises."""
 
 import math
 
