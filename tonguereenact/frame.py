@@ -34,10 +34,11 @@ class FrameStep:
         """Track the driver, and start segmenting their mouth."""
         self._frames += 1
         last, self._mouth = self._mouth, None
-        tongue_area = last.result().areas[:1] if last and not last.exception() else self._number(0)
+        mouth = last.result() if last and not last.exception() else None
+        seen = (mouth.areas[:1], mouth.covered) if mouth else (self._number(0), self._number(0))
         with _timed(self._total_ms, "track"):
             on_device = self._runtime.array(frame)
-            tracked = self._tracker(frame, on_device, dt, tongue_area)
+            tracked = self._tracker(frame, on_device, dt, *seen)
 
         def observe() -> Mouth:
             with _timed(self._total_ms, "segment"):

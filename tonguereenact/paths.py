@@ -1,4 +1,4 @@
-"""Where converted models are kept."""
+"""Where converted models and personal weights are kept."""
 
 import os
 from pathlib import Path
@@ -17,3 +17,9 @@ def cache_dir() -> Path:
     except OSError as error:
         raise InputError(f"cannot make the cache folder {folder} ({error.strerror}): {cure}") from error
     return folder
+
+
+def personal_segmenter() -> Path:
+    """What `teach` writes. It cannot be made again without the user, so it is not in the cache."""
+    folder = os.environ.get("TONGUEREENACT_DATA") or platformdirs.user_data_dir("tonguereenact")
+    return Path(folder) / "personal-segmenter.safetensors"

@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from os import PathLike
+from pathlib import Path
 from time import monotonic
 from typing import Self
 
@@ -22,6 +24,7 @@ from tonguereenact.label import label_window
 from tonguereenact.runtime import Runtime
 from tonguereenact.tongue.layout import DEFAULT_STEPS, MAX_STEPS
 from tonguereenact.tongue.transfer import TongueTransfer
+from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights, checked
 from tonguereenact.tracking.stages import Motion
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact.tracking.tracker import Tracked, Tracker
@@ -49,6 +52,7 @@ class Reenactor:
         steps: int,
         label: bool,
         background: Background,
+        weights: Weights = SHIPPED_WEIGHTS,
     ) -> None:
         self.tongue = True
         self.mirror = False
@@ -61,7 +65,7 @@ class Reenactor:
         self._posing = runtime.load(POSING)
         self._dress(avatar, background)
         self._tracker = Tracker(runtime, self._still)
-        self._step = FrameStep(runtime, self._tracker, TongueTransfer(runtime, steps))
+        self._step = FrameStep(runtime, self._tracker, TongueTransfer(runtime, steps, weights))
         self._mirrored = False
         self._hints: tuple[str, ...] = ()
         self.reset()
@@ -77,6 +81,7 @@ class Reenactor:
         tongue: bool = True,
         label: bool = True,
         background: ImageSource = "photo",
+        segmenter: str | PathLike[str] | None = None,
     ) -> Self:
         """`portrait` is a path or a binary file; without it, the bundled sample is used."""
         width, height = (size, size) if isinstance(size, int) else size
@@ -90,7 +95,8 @@ class Reenactor:
         # Whatever can be refused is, before any model is fetched or loaded.
         photo, name = _read(portrait)
         behind = choose_background(background, (width, height))
-        reenactor = cls(photo, name, choose_runtime(device), (width, height), steps, label, behind)
+        weights = Weights(checked(Path(segmenter))) if segmenter else SHIPPED_WEIGHTS
+        reenactor = cls(photo, name, choose_runtime(device), (width, height), steps, label, behind, weights)
         reenactor.tongue = tongue
         return reenactor
 

@@ -95,6 +95,10 @@ def test_a_first_frame_a_jump_or_a_pause_starts_cold():
     def is_warm(brightness, dt=1 / 30):
         layers[:, 3:, 70:130, 70:130] = 1
         layers[:, :3, 70:130, 70:130] = brightness
-        return bool(runner(window, lips, layers, lips, torch.tensor([dt]))[list(FOR_DENOISE).index("warm")])
+        return bool(
+            runner(window, lips, layers, lips, torch.tensor([dt]), torch.ones(1))[
+                list(FOR_DENOISE).index("warm")
+            ]
+        )
 
     assert [is_warm(0.1), is_warm(0.11), is_warm(1), is_warm(1), is_warm(1, dt=0.5)] == [0, 1, 0, 1, 0]

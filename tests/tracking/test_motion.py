@@ -28,8 +28,8 @@ def face(jaw=0.0, smile=0.0, lids=(1, 1), angles=(0, 0, 0), at=(300, 300), width
 def play():
     runner = CpuRuntime().load(MOTION)
 
-    def run(landmarks, frames=1, recalibrate=False, tongue=0.0):
-        numbers = [np.float32([value]) for value in (1, 1 / 30, recalibrate, tongue)]
+    def run(landmarks, frames=1, recalibrate=False, tongue=0.0, covered=False):
+        numbers = [np.float32([value]) for value in (1, 1 / 30, recalibrate, tongue, covered)]
         return [Motion(*runner(landmarks, *numbers)[:6]) for _ in range(frames)][-1]
 
     return run

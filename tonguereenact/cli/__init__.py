@@ -12,7 +12,19 @@ from tonguereenact.errors import InputError
 from tonguereenact_stream import StreamError
 from tonguereenact_stream.signals import interruptible
 
-COMMANDS = ("demo", "render", "live", "serve", "segment", "doctor", "bench", "evaluate", "train")
+COMMANDS = (
+    "demo",
+    "render",
+    "live",
+    "serve",
+    "segment",
+    "doctor",
+    "bench",
+    "evaluate",
+    "teach",
+    "train",
+    "review",
+)
 BAD_INPUT = 2
 INTERRUPTED = 130
 

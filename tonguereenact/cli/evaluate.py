@@ -1,17 +1,29 @@
-"""Measure the avatar, the tracker and the tongue's mask.
+"""Measure the avatar, the tracker and the tongue.
 
 With no files named, it measures the bundled sample. Every portrait is driven by every clip.
 """
 
 import argparse
+import logging
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_PORTRAIT
 from tonguereenact.cli import options
 from tonguereenact.cli.console import tell
 from tonguereenact.errors import InputError
+
+if TYPE_CHECKING:
+    from tonguereenact.evaluation.study import Study
+    from tonguereenact.tracking.still import StillTracker
+
+logger = logging.getLogger("tonguereenact")
+
+JUDGED = ("tongue", "self_reenactment", "ablations", "judge")
+TABLES = ("portraits", "masks", "drivers", "following", *JUDGED)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,13 +32,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--clips", nargs="+", type=path, default=[], metavar="PATH", help="videos, or folders of them")
     add("--masks", type=path, metavar="DIR", help="stills, each beside its <stem>.mask.png")
     add("--sheets", type=path, metavar="DIR", help="write a sheet of poses for each portrait there")
+    add("--only", nargs="+", choices=TABLES, metavar="TABLE", help=f"some of: {', '.join(TABLES)}")
+    add("--html", type=path, metavar="FILE", help="write the tables and pictures of mouths as one page")
     options.add_shared_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from tonguereenact.evaluation import masks
     from tonguereenact.evaluation import run as evaluation
+    from tonguereenact.evaluation.page import Gallery, page
+    from tonguereenact.tongue.transfer import mask_by
     from tonguereenact.tracking.still import StillTracker
+    from tonguereenact_stream.files.output import write_text
     from tonguereenact_stream.machine import hardware
 
     portraits, clips = _files(args.portraits), _files(args.clips)
@@ -37,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
         portraits, clips = [SAMPLE_PORTRAIT], [SAMPLE_DRIVER]
     if clips and not portraits:
         portraits = [SAMPLE_PORTRAIT]
-    options.check_outputs(args, [], [*portraits, *clips])
+    options.check_outputs(args, [args.html], [*portraits, *clips])
     if args.sheets:
         _make_folder(args.sheets)
 
@@ -48,17 +65,54 @@ def run(args: argparse.Namespace) -> int:
         tables[title] = table
         _show(title, table)
 
-    if portraits:
-        size = args.size or options.DEFAULT_SIZE
-        add("portraits", evaluation.portrait_table(portraits, size, args.sheets, tracker))
-    if stills:
-        add("masks", {args.masks.name: masks.mask_figures(evaluation.progress(stills, "Masks"), tracker)})
-    if clips:
+    wanted, gallery = set(args.only or TABLES), Gallery()
+    if portraits and "portraits" in wanted:
+        add(
+            "portraits",
+            evaluation.portrait_table(portraits, args.size or options.DEFAULT_SIZE, args.sheets, tracker),
+        )
+    if stills and "masks" in wanted:
+        counts = masks.count_stills(evaluation.progress(stills, "Masks"), tracker)
+        add("masks", {args.masks.name: masks.mask_figures(counts)})
+        add("masks_by_size", masks.figures_by_size(counts))
+    if clips and wanted & {"drivers", "following"}:
         with options.open_reenactor(args, portraits[0]) as reenactor:
-            add("drivers", evaluation.driver_table(reenactor, clips, tracker))
-            add("following", evaluation.following_table(reenactor, portraits, clips, tracker))
+            if "drivers" in wanted:
+                add("drivers", evaluation.driver_table(reenactor, clips, tracker))
+            if "following" in wanted:
+                add("following", evaluation.following_table(reenactor, portraits, clips, tracker))
+    needs_judge = args.tongue and (clips or stills) and wanted & set(JUDGED)
+    if needs_judge and (study := _open_study(args, portraits if clips else [], wanted, tracker)):
+        if stills and "judge" in wanted:
+            segment = partial(mask_by, lambda window: study.judge(window).tongue)
+            counts = masks.count_stills(evaluation.progress(stills, "Judge"), tracker, segment)
+            add("judge", {args.masks.name: masks.mask_figures(counts)})
+        for title, table in study(clips).items():
+            add(title, table)
+        gallery = study.gallery
     options.write_report(args, {"hardware": hardware(), **tables})
+    if args.html:
+        write_text(args.html, page(hardware(), tables, gallery))
     return 0
+
+
+def _open_study(
+    args: argparse.Namespace, portraits: list[Path], wanted: set[str], tracker: "StillTracker"
+) -> "Study | None":
+    """None if the judge cannot be had and no table of its was asked for by name: the others work offline."""
+    from tonguereenact.evaluation.judge import Judge
+    from tonguereenact.evaluation.study import Study
+    from tonguereenact.evaluation.takes import Theatre, Variant
+
+    try:
+        judge = Judge()
+    except InputError as error:
+        if args.only:
+            raise
+        logger.warning("the tongue's tables are left out: %s", error)
+        return None
+    full = Variant() if args.steps is None else Variant(args.steps)
+    return Study(Theatre(tracker, args.size or options.DEFAULT_SIZE), judge, portraits, full, wanted)
 
 
 def _files(paths: list[Path]) -> list[Path]:
@@ -92,4 +146,4 @@ def _show(title: str, table: Mapping[str, Mapping[str, float | None]]) -> None:
         tell(f"{title}: {row}")
         for name, value in figures.items():
             if value is not None:
-                tell(f"  {name:<28}{round(value, 3):g}")
+                tell(f"  {name:<30}{round(value, 3):g}")

@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"send to a WHIP address; a bearer token goes in {PUBLISH_TOKEN_VARIABLE}",
     )
     add("--duration", type=options.seconds, metavar="S", help="stop after S seconds; a file loops until then")
+    options.add_personal_option(parser)
     options.add_shared_options(parser)
     options.add_peer_options(parser)
 

@@ -10,7 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tonguereenact
+from tonguereenact.cli.console import tell
+from tonguereenact.errors import InputError
+from tonguereenact.paths import personal_segmenter
 from tonguereenact.tongue.layout import MAX_STEPS
+from tonguereenact.tongue.weights import checked
 from tonguereenact_stream.files.output import check_output, write_text
 
 if TYPE_CHECKING:
@@ -61,6 +65,27 @@ def add_peer_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_personal_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-personal", dest="personal", action="store_false", help="ignore what `teach` has learned"
+    )
+
+
+def taught_segmenter(args: argparse.Namespace) -> Path | None:
+    """Only for commands that follow the user's own camera."""
+    path = personal_segmenter()
+    if not (getattr(args, "personal", False) and path.exists()):
+        return None
+    try:
+        checked(path)
+    except InputError as error:
+        raise InputError(
+            f"cannot read {str(path)!r}: run `tonguereenact teach` again, or add --no-personal"
+        ) from error
+    tell("Using the segmenter that `teach` tuned to you; --no-personal leaves it out")
+    return path
+
+
 def open_reenactor(args: argparse.Namespace, portrait: Path | None) -> AbstractContextManager["Reenactor"]:
     reenactor = tonguereenact.Reenactor.from_portrait(
         portrait,
@@ -70,6 +95,7 @@ def open_reenactor(args: argparse.Namespace, portrait: Path | None) -> AbstractC
         tongue=args.tongue,
         label=args.label,
         background=args.background,
+        segmenter=taught_segmenter(args),
     )
     reenactor.mirror = args.mirror
     return closing(reenactor)

@@ -30,10 +30,10 @@ def run(args: argparse.Namespace) -> int:
 
     from tonguereenact.images import describe, load_image, save_image
     from tonguereenact.tongue.transfer import tongue_mask
-    from tonguereenact.tongue.weights import SEGMENTER, SHIPPED, checked
+    from tonguereenact.tongue.weights import SEGMENTER, SHIPPED, Weights, checked
     from tonguereenact.tracking.still import StillTracker
 
-    weights = checked((args.weights or SHIPPED) / SEGMENTER).parent
+    weights = Weights(checked((args.weights or SHIPPED) / SEGMENTER))
     masks = _mask_paths(args.images, args.output)
     tracker = StillTracker()
     written = 0

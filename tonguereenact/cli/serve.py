@@ -57,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="where recordings go (default: TongueReenact in your videos folder)",
     )
+    options.add_personal_option(parser)
     options.add_shared_options(parser)
     options.add_peer_options(parser)
 

@@ -1,13 +1,19 @@
-"""Train the tongue's segmenter and synthesis networks from a folder of faces."""
+"""Train the tongue's segmenter and synthesis networks from a folder of faces.
+
+The segmenter is bootstrapped: it labels the folder's tongues with SAM, and learns from them, round by round.
+The same command resumes a run.
+"""
 
 import argparse
-from importlib.util import find_spec
+from typing import Any
 
 from tonguereenact.cli.console import tell
 from tonguereenact.cli.options import user_path, whole_number
 from tonguereenact.errors import InputError
 
-SEGMENTER_STEPS = 15000
+SEGMENTER_STEPS = 12000
+JUDGE_STEPS = 6000
+ROUNDS = 4
 SYNTHESIS_STEPS = 6500
 FACES = "faces.npz"
 
@@ -20,8 +26,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=user_path, required=True, help="folder for weights and checkpoints"
     )
-    parser.add_argument("--only", choices=["segmenter", "synthesis"], help="train one network, not both")
+    parser.add_argument("--only", choices=["segmenter", "synthesis", "judge"], help="train one network")
     parser.add_argument("--segmenter-steps", type=count, default=SEGMENTER_STEPS, metavar="N")
+    parser.add_argument(
+        "--rounds",
+        type=whole_number(0, 100),
+        default=ROUNDS,
+        metavar="N",
+        help="the most rounds of labelling",
+    )
+    parser.add_argument(
+        "--from-shipped", action="store_true", help="bootstrap from the shipped segmenter, not from scratch"
+    )
+    parser.add_argument("--judge-steps", type=count, default=JUDGE_STEPS, metavar="N")
     parser.add_argument("--synthesis-steps", type=count, default=SYNTHESIS_STEPS, metavar="N")
     parser.add_argument("--threads", type=count, default=1, metavar="N", help="CPU threads (default: 1)")
 
@@ -29,8 +46,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.faces.is_dir():
         raise InputError(f"{str(args.faces)!r} is not a folder: name a folder of face photos")
-    if args.only != "synthesis" and not (find_spec("huggingface_hub") and find_spec("transformers")):
-        raise InputError("training the segmenter needs more packages: pip install 'tonguereenact[train]'")
     try:
         args.output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -42,6 +57,7 @@ def run(args: argparse.Namespace) -> int:
     import torch
 
     from tonguereenact.training.faces import find_faces, load_faces, save_faces
+    from tonguereenact.training.labels import labelled, labels_of
     from tonguereenact_engines.files import make_once
 
     torch.set_num_threads(args.threads)
@@ -50,11 +66,18 @@ def run(args: argparse.Namespace) -> int:
     faces = load_faces(
         make_once(args.output / FACES, lambda draft: save_faces(find_faces(args.faces), draft))
     )
-    if args.only != "synthesis":
-        from tonguereenact.training.segmenter import pretrained_segmenter, train_segmenter
+    if args.only in (None, "segmenter"):
+        from tonguereenact.tongue.weights import SHIPPED_WEIGHTS
+        from tonguereenact.training.bootstrap import Bootstrap
 
-        train_segmenter(pretrained_segmenter(), faces, args.output, args.segmenter_steps)
-    if args.only != "segmenter":
+        start = SHIPPED_WEIGHTS.segmenter if args.from_shipped else None
+        _show(Bootstrap(args.faces, faces, args.output, args.segmenter_steps, args.rounds, start)())
+    faces = labelled(faces, labels_of(args.output, faces))
+    if args.only == "judge":
+        from tonguereenact.training.judge import train_judge
+
+        train_judge(faces, args.output, args.judge_steps)
+    if args.only in (None, "synthesis"):
         from tonguereenact.tongue.networks import SynthesisNetworks
         from tonguereenact.training.synthesis import train_synthesis
 
@@ -62,3 +85,16 @@ def run(args: argparse.Namespace) -> int:
         train_synthesis(SynthesisNetworks(), faces, args.output, args.synthesis_steps)
     tell(f"The weights are in {args.output}")
     return 0
+
+
+def _show(rounds: list[dict[str, Any]]) -> None:
+    for row in rounds:
+        labels = "no labels"
+        if row["round"]:
+            sizes = ", ".join(f"{count} {size}" for size, count in row["accepted"].items())
+            labels = f"{row['proposed']} masks proposed; accepted {sizes}"
+        tell(
+            f"Round {row['round']}: {labels}. Held out: IoU {row['iou']:.3f} on {row['tongues']} tongues, "
+            f"{row['false_tongues']} false in {row['shut_mouths']} shut mouths, "
+            f"gain {row['gain']:+.3f}{' (kept)' if row['kept'] else ''}"
+        )

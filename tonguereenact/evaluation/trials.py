@@ -15,7 +15,7 @@ from tonguereenact.tracking.tracker import Tracked, Tracker
 ROOM = 1280, 720
 SMALL_FACE = 60
 _FPS = 30
-_NO_TONGUE = np.zeros(1, np.float32)
+_ZERO = np.zeros(1, np.float32)
 
 
 class Actor:
@@ -48,7 +48,7 @@ class Trials:
     def play(self, frames: Sequence[np.ndarray]) -> list[Tracked]:
         """Track a scene from its start."""
         self._tracker.reset()
-        return [self._tracker(frame, frame, 1 / _FPS, _NO_TONGUE) for frame in frames]
+        return [self._tracker(frame, frame, 1 / _FPS, _ZERO, _ZERO) for frame in frames]
 
     def small_face_found(self, driver: Actor) -> float:
         """The share of 15 places, out to the corners, where a small face is found within five frames."""

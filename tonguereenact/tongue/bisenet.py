@@ -90,22 +90,30 @@ class BiSeNet(nn.Module):
         self.fusion = AttentionRefinement(16, 16, 3)
         self.head = nn.Conv2d(16, CLASSES, 1)
         self.auxiliary_heads = nn.ModuleList([nn.Conv2d(32, CLASSES, 1), nn.Conv2d(16, CLASSES, 1)])
+        self.cover_head = nn.Linear(2 * 256, 1)
+        # Until it is trained, and with weights from before it existed, no mouth counts as covered.
+        nn.init.zeros_(self.cover_head.weight)
+        nn.init.constant_(self.cover_head.bias, -3)
 
-    def forward(self, pixels: Tensor) -> Tensor:
-        """(B, 3, S, S) RGB in 0..1 -> (B, CLASSES, S/2, S/2) logits."""
-        return self.head(self._features(pixels)[0])
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, 3, S, S) RGB in 0..1 -> logits: (B, CLASSES, S/2, S/2), and (B,) that the mouth is covered."""
+        maps, covered = self._features(pixels)
+        return self.head(maps[0]), covered
 
-    def all_heads(self, pixels: Tensor) -> list[Tensor]:
-        """Logits of the main head, then of the auxiliary heads at 1/8 and 1/4 size (Eq. 5)."""
+    def all_heads(self, pixels: Tensor) -> tuple[list[Tensor], Tensor]:
+        """The same, with the logits of the auxiliary heads at 1/8 and 1/4 size (Eq. 5)."""
+        maps, covered = self._features(pixels)
         heads = [self.head, *self.auxiliary_heads]
-        return [head(features) for head, features in zip(heads, self._features(pixels), strict=True)]
+        return [head(features) for head, features in zip(heads, maps, strict=True)], covered
 
-    def _features(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _features(self, pixels: Tensor) -> tuple[list[Tensor], Tensor]:
         pixels = normalise_exposure(pixels)
         if self.training:
             pixels = pixels.contiguous(memory_format=torch.channels_last)
         quarter, eighth, sixteenth = self.backbone(pixels)
-        sixteenth = self.refine16(sixteenth) + self.context(sixteenth.mean((2, 3), keepdim=True))
+        whole, at_lips = sixteenth.mean((2, 3), keepdim=True), sixteenth[..., 1:3, 2:4].mean((2, 3))
+        covered = self.cover_head(torch.cat([whole.flatten(1), at_lips], 1))[:, 0]
+        sixteenth = self.refine16(sixteenth) + self.context(whole)
         eighth = self.merge8(self.refine8(eighth) + doubled(sixteenth))
         quarter = self.merge4(self.refine4(quarter) + doubled(eighth))
-        return self.fusion(self.detail(pixels) + doubled(quarter)), eighth, quarter
+        return [self.fusion(self.detail(pixels) + doubled(quarter)), eighth, quarter], covered

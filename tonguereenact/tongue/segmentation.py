@@ -16,6 +16,7 @@ from tonguereenact.tongue.weights import load_weights
 SURE = 0.95  # a tongue must have a core this likely,
 SURE_AREA = (1.5, 6.0)  # of so many pixels at MAP_SIDE to begin to show, and to show in full
 PERSISTENCE = 2.0  # added to its logit where it was last frame, so that a doubtful one does not blink
+COVERED = (0.3, 0.6)  # the chance of a covered mouth at which its pixels begin to fade, and are gone
 CORNER = 0.022  # of the window: how far in from its sides the mouth's inside fades
 STILL_RATE = 0.35  # how fast the masks follow the network while the picture stands still
 MOTION = 0.05  # the relative change of a pixel at which they follow at once
@@ -41,10 +42,11 @@ class SegmentMouth(nn.Module):
         self.corner_spread = Resample(SIDE, SIDE, CORNER * SIDE)
 
     def forward(self, window: Tensor, last_chances: Tensor, last_green: Tensor) -> tuple[Tensor, ...]:
-        """uint8 (SIDE, SIDE, 3) -> layers, the tongue's chances and the two masks' areas; then the state."""
+        """uint8 (SIDE, SIDE, 3) -> the fields of `transfer.Mouth` up to `covered`; then the state."""
         pixels = planes(window)
         small = shrink(pixels, NET_SIDE)
-        found = self.network(small).softmax(1)
+        logits, cover = self.network(small)
+        found, covered = logits.softmax(1), ramp(cover.sigmoid(), *COVERED)
         tongue, inside = found[:, TONGUE, None], found[:, INSIDE, None]
         # The last frame only says whether there is a tongue. In its outline, it would leave a trail.
         odds = tongue * (PERSISTENCE * last_chances[:, :1]).exp()
@@ -56,9 +58,10 @@ class SegmentMouth(nn.Module):
         motion = self.spread((green - last_green).abs()) / (green.mean() + 0.01)
         cold = last_green.max() == 0
         chances = mix(last_chances, chances, (STILL_RATE + motion / MOTION + cold).clamp(max=1))
+        chances = chances * (1 - covered)
 
         tongue, seen = ramp(self.enlarge(chances), 0.33, 0.67).split(1, 1)
         # The mask's rim is partly lip. At its sides the avatar's lips may not hide that, so it fades there.
         seen = torch.maximum(tongue, seen * ramp(self.corner_spread.across(seen), 0.55, 0.95))
         areas = torch.stack([tongue.mean(), seen.mean()])
-        return masked_layers(pixels, tongue, seen), tongue[0, 0], areas, chances, green
+        return masked_layers(pixels, tongue, seen), tongue[0, 0], areas, covered, chances, green

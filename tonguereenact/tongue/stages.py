@@ -13,7 +13,7 @@ from tonguereenact.tongue.layout import (
     NET_SIDE,
     SIDE,
 )
-from tonguereenact.tongue.weights import SEGMENTER, SHIPPED, SYNTHESIS
+from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
 from tonguereenact.tracking.topology import MESH_POINTS
 from tonguereenact_engines import Spec, Stage
 
@@ -64,16 +64,15 @@ class TongueStages(NamedTuple):
     decode: Stage
 
 
-def tongue_stages(weights: Path = SHIPPED) -> TongueStages:
-    """`weights` is a folder that `tonguereenact train` wrote."""
-    segmenter, synthesis = [weights / SEGMENTER], [weights / SYNTHESIS]
+def tongue_stages(weights: Weights = SHIPPED_WEIGHTS) -> TongueStages:
+    segmenter, synthesis = [weights.segmenter], [weights.synthesis]
     return TongueStages(
         _stage("segmentation.PlaceWindow", [], {"landmarks": Spec((MESH_POINTS, 2))}, ["matrix", "lips"]),
         _stage(
             "segmentation.SegmentMouth",
             segmenter,
             {"window": _WINDOW},
-            ["layers", "tongue", "areas"],
+            ["layers", "tongue", "areas", "covered"],
             chances=_planes(2, MAP_SIDE),
             green=_planes(1, MAP_SIDE),
         ),
@@ -81,7 +80,7 @@ def tongue_stages(weights: Path = SHIPPED) -> TongueStages:
         _stage(
             "synthesis.Condition",
             synthesis,
-            {**_MOUTHS, "dt": _ONE},
+            {**_MOUTHS, "dt": _ONE, "dilation": _ONE},
             [*FOR_DENOISE, *FOR_DECODE],
             drafted=_LATENT,
         ),

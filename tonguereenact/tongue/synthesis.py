@@ -56,13 +56,15 @@ class Condition(nn.Module):
         layers: Tensor,
         driver_lips: Tensor,
         dt: Tensor,
+        dilation: Tensor,
         last_drafted: Tensor,
     ) -> tuple[Tensor, ...]:
         draft, trust = self.anchor(layers, driver_lips, lips)
         small = draft.small()
         face = shrink(planes(window), NET_SIDE)
         reference, drafted, *guidance = self.networks.conditions(blanked(face, small.opening), small)
-        dilated = dilate(shrink(small.alpha, MAP_SIDE))
+        covered = shrink(small.alpha, MAP_SIDE)
+        dilated = mix(covered, dilate(covered), dilation)
         mask = shrink(dilated, LATENT_SIDE)  # Eq. 8
         change = ((drafted - last_drafted).abs() * mask).mean() / mask.mean().clamp(min=1e-6)
         warm = (change < COLD_CHANGE) & (dt < COLD_PAUSE) & (last_drafted.abs().max() > 0)

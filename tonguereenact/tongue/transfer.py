@@ -1,5 +1,6 @@
 """Carries the driver's tongue and teeth over to the avatar, one frame at a time. Imports no torch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from tonguereenact.runtime import CpuRuntime, Runtime
 from tonguereenact.tongue.layout import DEFAULT_STEPS, MAX_STEPS, SIDE
 from tonguereenact.tongue.schedule import first_late_step, steps_of
 from tonguereenact.tongue.stages import FOR_DENOISE, STAGES, TongueStages, tongue_stages
-from tonguereenact.tongue.weights import SEGMENTER, SHIPPED, SYNTHESIS, checked
+from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights, checked
 from tonguereenact.tracking.still import smooth_crop
 from tonguereenact.tracking.topology import MESH_POINTS
 from tonguereenact_engines import Array, Runner
@@ -27,6 +28,7 @@ class Mouth:
     layers: Array  # (1, 5, SIDE, SIDE): masked pixels in white light, the tongue's mask, the whole mask
     tongue: Array  # (SIDE, SIDE) in 0..1
     areas: Array  # (2,): the shares of the window that the tongue and the whole mask cover
+    covered: Array  # (1,): 1 if something hides the mouth
     lips: Array  # (1, 2, P, 2): the inner lips in window coordinates
     matrix: Array  # (2, 3) from the window's pixels to the frame's
 
@@ -34,23 +36,29 @@ class Mouth:
 class TongueTransfer:
     """`steps` counts DDIM steps; 0 is a plain colour-matched paste. `observe` may run on its own thread."""
 
-    def __init__(self, runtime: Runtime, steps: int = DEFAULT_STEPS, weights: Path = SHIPPED) -> None:
+    def __init__(
+        self,
+        runtime: Runtime,
+        steps: int = DEFAULT_STEPS,
+        weights: Weights = SHIPPED_WEIGHTS,
+        dilation: bool = True,
+    ) -> None:
         if not 0 <= steps <= MAX_STEPS:
             raise InputError(f"cannot denoise in {steps} steps: choose 0 to {MAX_STEPS}")
-        checked(weights / SEGMENTER)
+        checked(weights.segmenter)
         stages = tongue_stages(weights)
         self._runtime = runtime
         self._place = runtime.load(stages.window)
         self._segment = runtime.load(stages.segment)
         if steps:
-            checked(weights / SYNTHESIS)
-        self._draw = _Diffusion(runtime, stages, steps) if steps else _Paste(runtime, stages)
+            checked(weights.synthesis)
+        self._draw = _Diffusion(runtime, stages, steps, dilation) if steps else _Paste(runtime, stages)
 
     def observe(self, frame: Array, landmarks: Array) -> Mouth:
         """A uint8 (H, W, 3) camera frame, and the driver's (478, 3) mesh in its pixels."""
         matrix, lips = self._place(landmarks[:MESH_POINTS, :2])
-        layers, tongue, areas = self._segment(self._runtime.crop(frame, matrix, SIDE))
-        return Mouth(layers, tongue, areas, lips, matrix)
+        layers, tongue, areas, covered = self._segment(self._runtime.crop(frame, matrix, SIDE))
+        return Mouth(layers, tongue, areas, covered, lips, matrix)
 
     def apply(self, picture: Array, landmarks: Array, mouth: Mouth, strength: Array, dt: Array) -> Array:
         """Draw the mouth on the avatar's uint8 (H, W, 3) picture, which may be changed in place.
@@ -82,7 +90,8 @@ class _Paste:
 
 
 class _Diffusion:
-    def __init__(self, runtime: Runtime, stages: TongueStages, steps: int) -> None:
+    def __init__(self, runtime: Runtime, stages: TongueStages, steps: int, dilation: bool) -> None:
+        self._dilation = runtime.array(np.array([dilation], np.float32))
         self._may_skip = runtime.may_skip
         self._steps = [runtime.array(step) for step in steps_of(steps)]
         self._condition = runtime.load(stages.condition)
@@ -90,7 +99,7 @@ class _Diffusion:
         self._decode = runtime.load(stages.decode)
 
     def __call__(self, mouths: tuple[Array, ...], strength: Array, dt: Array) -> Array:
-        conditions = self._condition(*mouths, dt)
+        conditions = self._condition(*mouths, dt, self._dilation)
         for_denoise, for_decode = conditions[: len(FOR_DENOISE)], conditions[len(FOR_DENOISE) :]
         estimate, warm = for_denoise[:2]
         # A warm frame resumes from the cache halfway, so the early steps change nothing.
@@ -104,19 +113,26 @@ class _Diffusion:
         self._denoise.reset()
 
 
-def tongue_mask(rgb: np.ndarray, landmarks: np.ndarray, weights: Path = SHIPPED) -> np.ndarray:
+def tongue_mask(rgb: np.ndarray, landmarks: np.ndarray, weights: Weights = SHIPPED_WEIGHTS) -> np.ndarray:
     """uint8 (H, W), 0 or 255: the tongue in a uint8 (H, W, 3) still, given its face's mesh."""
-    place, segment = _still_runners(weights)
-    matrix, _ = place(landmarks[:MESH_POINTS, :2].astype(np.float32))
+    segment = _still_runner(checked(weights.segmenter), "segment")
     cold = [segment.zeros(spec) for spec in segment.stage.state.values()]
-    tongue = segment.forward([smooth_crop(rgb, matrix, SIDE), *cold])[1]
+    return mask_by(lambda window: segment.forward([window, *cold])[1], rgb, landmarks)
+
+
+def mask_by(
+    segment: Callable[[np.ndarray], np.ndarray], rgb: np.ndarray, landmarks: np.ndarray
+) -> np.ndarray:
+    """The same by any segmenter, from the mouth window to the tongue's chances in it."""
+    matrix, _ = _still_runner(SHIPPED_WEIGHTS.segmenter, "window")(
+        landmarks[:MESH_POINTS, :2].astype(np.float32)
+    )
+    tongue = segment(smooth_crop(rgb, matrix, SIDE)).astype(np.float32)
     # OpenCV puts pixel centres at whole numbers.
     matrix[:, 2] += matrix[:, :2].sum(1) / 2 - 0.5
     return (cv2.warpAffine(tongue, matrix, rgb.shape[1::-1]) > 0.5).astype(np.uint8) * 255
 
 
 @cache
-def _still_runners(weights: Path) -> tuple[Runner, Runner]:
-    checked(weights / SEGMENTER)
-    stages, runtime = tongue_stages(weights), CpuRuntime()
-    return runtime.load(stages.window), runtime.load(stages.segment)
+def _still_runner(segmenter: Path, stage: str) -> Runner:
+    return CpuRuntime().load(getattr(tongue_stages(Weights(segmenter)), stage))

@@ -1,7 +1,8 @@
 """Trained networks on disk: half-precision safetensors with a format version."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from safetensors import SafetensorError, safe_open
 
@@ -9,15 +10,27 @@ from tonguereenact.errors import InputError
 from tonguereenact_engines.files import replacing
 
 if TYPE_CHECKING:
-    from torch import nn
+    from torch import Tensor, nn
 
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
+# Layers that version 1 lacks. Each starts out doing nothing, so its files draw as they always did.
+ADDED_LAYERS = ("cover_head.",)
+_READABLE = ("1", FORMAT_VERSION)
 SHIPPED = Path(__file__).parents[1] / "assets"
 SEGMENTER = "segmenter.safetensors"
 SYNTHESIS = "synthesis.safetensors"
+JUDGE = "judge.safetensors"
 
 Network = TypeVar("Network", bound="nn.Module")
 _CURE = "reinstall tonguereenact, or make it again with `tonguereenact train`"
+
+
+class Weights(NamedTuple):
+    segmenter: Path = SHIPPED / SEGMENTER
+    synthesis: Path = SHIPPED / SYNTHESIS
+
+
+SHIPPED_WEIGHTS = Weights()
 
 
 def checked(path: Path) -> Path:
@@ -27,7 +40,7 @@ def checked(path: Path) -> Path:
             version = (file.metadata() or {}).get("format_version")
     except (OSError, SafetensorError) as error:
         raise InputError(f"the weights file {str(path)!r} is missing or damaged: {_CURE}") from error
-    if version != FORMAT_VERSION:
+    if version not in _READABLE:
         raise InputError(f"{str(path)!r} has weights format {version!r}, not {FORMAT_VERSION!r}: {_CURE}")
     return path
 
@@ -36,10 +49,18 @@ def load_weights(network: Network, path: Path) -> Network:
     from safetensors.torch import load_file
 
     try:
-        network.load_state_dict(load_file(checked(path)))
+        network.load_state_dict(completed(load_file(checked(path)), network))
     except RuntimeError as error:
         raise InputError(f"{str(path)!r} holds the weights of another network: {_CURE}") from error
     return network.eval()
+
+
+def completed(saved: Mapping[str, "Tensor"], network: "nn.Module") -> dict[str, "Tensor"]:
+    """A saved state, with the network's own for the layers that were added since."""
+    fresh = network.state_dict().items()
+    return {name: tensor for name, tensor in fresh if any(layer in name for layer in ADDED_LAYERS)} | {
+        **saved
+    }
 
 
 def save_weights(network: "nn.Module", path: Path) -> None:

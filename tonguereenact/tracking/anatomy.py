@@ -137,3 +137,10 @@ def _laplacian() -> np.ndarray:
     links = np.zeros((topology.MESH_POINTS, topology.MESH_POINTS))
     links[start, end] = links[end, start] = 1 / np.linalg.norm(mean_face()[start] - mean_face()[end], axis=1)
     return np.diag(links.sum(1)) - links
+
+
+def lower_face() -> np.ndarray:
+    """(468,): 1 from the upper lip down, fading to 0 above the nose's tip."""
+    heights = mean_face()[: topology.MESH_POINTS, 1]
+    lip, nose = heights[topology.OUTER_UPPER_LIP].min(), heights[topology.NOSE_TIP]
+    return np.interp(heights, (2 * nose - lip, lip), (0, 1))

@@ -14,6 +14,7 @@ from tonguereenact.tracking.stages import MIN_PRESENCE
 _HOLD_S = 0.4  # a lost face keeps its pose this long,
 _EASE_OUT_S = 0.7  # then eases to rest
 _EASE_IN_S = 0.25
+_SHUT_S, _REOPEN_S = 0.2, 0.12  # for lips behind a hand or a cup, where the mesh invents them
 _CATCH_UP_S = 0.3  # for a face found again while the old pose still shows
 
 # For yaw, pitch, roll, x, y and log width. Pitch settles soonest: it is mostly where the camera stands.
@@ -30,6 +31,7 @@ class MotionReader(nn.Module):
         super().__init__()
         self.fit, self.noise, self.filter = RigidFit(), NoiseMeter(), FaceFilter(anatomy.mean_face())
         self.mouth, self.neutral, self.eyes = Mouth(), NeutralFace(), Eyes()
+        self.lower_face = constant(anatomy.lower_face()[:, None])
         self.stand_in = constant(anatomy.mean_face() * 100)
         self.drift, self.as_rest = constant(np.array(_DRIFT_S)), constant(np.array(_FIRST_FRAME_AS_REST))
         self.lean_gain, self.lean_limit = constant(np.array(_LEAN_GAIN)), constant(np.array(_LEAN_LIMIT))
@@ -41,9 +43,10 @@ class MotionReader(nn.Module):
         dt: Tensor,
         snap: Tensor,
         tongue_area: Tensor,
+        covered: Tensor,
         *state: Tensor,
     ) -> tuple[Tensor, ...]:
-        shown, lost_s, frames, seen_s, *face = state
+        shown, lost_s, frames, seen_s, hidden, *face = state
         steady, last_pose, last_shape, rest, recent, log_noise, neutral, neutral_s, eyes, eyes_s, *_ = face
         found, never_seen = presence >= MIN_PRESENCE, neutral_s <= 0
         landmarks = torch.where(found, landmarks, self.stand_in)
@@ -68,7 +71,13 @@ class MotionReader(nn.Module):
         returned = torch.cat([rest[:3], pose[3:] - lean])
         rest = torch.where(never_seen, pose * self.as_rest, torch.where(anew, returned, rest))
         rest = mix(rest, pose, torch.maximum((dt / self.drift).clamp(max=1), snap))
-        neutral, neutral_s = self.neutral(shape[: topology.MESH_POINTS], pose, neutral, neutral_s, dt, snap)
+        hidden = torch.where(
+            found, hidden + torch.clamp(covered - hidden, -dt / _REOPEN_S, dt / _SHUT_S), hidden
+        )
+        learning = dt * (1 - torch.maximum(hidden, covered))
+        neutral, neutral_s = self.neutral(
+            shape[: topology.MESH_POINTS], pose, neutral, neutral_s, learning, snap
+        )
         lids, gaze, eyes, eyes_s = self.eyes(shape, pose[0], eyes, eyes_s, dt, snap)
 
         updated = steady, pose, shape, rest, recent, log_noise, neutral, neutral_s, eyes, eyes_s, lids, gaze
@@ -84,13 +93,14 @@ class MotionReader(nn.Module):
         moved = pose - rest
         lean = torch.cat([moved[3:5] / rest[5].exp(), moved[5:]]) * self.lean_gain
         head = torch.cat([moved[:3], ease_to_limit(lean, self.lean_limit, 0.5)])
-        expression = shape[: topology.MESH_POINTS] - neutral
+        behind = hidden * hidden * (3 - 2 * hidden)
+        expression = (shape[: topology.MESH_POINTS] - neutral) * (1 - behind * self.lower_face)
         motion = (
             head,
             expression,
-            self.mouth.opening(shape, tongue_area),
+            self.mouth.opening(shape, tongue_area) * (1 - behind),
             lids,
             gaze,
             shown * shown * (3 - 2 * shown),
         )
-        return *motion, steady, mesh_window(steady), shown, lost_s, frames, seen_s, *face
+        return *motion, steady, mesh_window(steady), shown, lost_s, frames, seen_s, hidden, *face

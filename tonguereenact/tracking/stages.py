@@ -46,10 +46,17 @@ _ONE, _POSE, _POINTS = Spec((1,)), Spec((6,)), Spec((POINTS, 3))
 MOTION = Stage(
     "motion",
     lazy_module("tonguereenact.tracking.motion", "MotionReader"),
-    inputs={"landmarks": _POINTS, "presence": _ONE, "dt": _ONE, "recalibrate": _ONE, "tongue_area": _ONE},
+    inputs={
+        "landmarks": _POINTS,
+        "presence": _ONE,
+        "dt": _ONE,
+        "recalibrate": _ONE,
+        "tongue_area": _ONE,
+        "covered": _ONE,
+    },
     outputs=[*Motion._fields, "steady_landmarks", "next_window"],
     state={
-        **dict.fromkeys(["shown", "lost_s", "frames", "seen_s"], _ONE),
+        **dict.fromkeys(["shown", "lost_s", "frames", "seen_s", "hidden"], _ONE),
         "steady_landmarks": _POINTS,
         "pose": _POSE,
         "shape": _POINTS,

@@ -39,8 +39,10 @@ class Tracker:
         if self._window is None:
             self._lock.reset()
 
-    def __call__(self, frame: np.ndarray, on_device: Array, dt: float, tongue_area: Array) -> Tracked:
-        """`on_device` is the same frame as the runtime's array. `tongue_area` (1,) is the last frame's."""
+    def __call__(
+        self, frame: np.ndarray, on_device: Array, dt: float, tongue_area: Array, covered: Array
+    ) -> Tracked:
+        """`on_device` is the same frame as the runtime's array. The last two, (1,), are the last frame's."""
         if frame.shape != self._frame_shape:
             self._change_camera(frame)
         landmarks, presence = self._no_face
@@ -58,7 +60,9 @@ class Tracker:
         found = self._present(presence)
         snap = self._number(self._recalibrating and found)
         self._recalibrating &= not found
-        *motion, steady, window = self._motion(landmarks, presence, self._number(dt), snap, tongue_area)
+        *motion, steady, window = self._motion(
+            landmarks, presence, self._number(dt), snap, tongue_area, covered
+        )
         self._window = window if found else None
         return Tracked(Motion(*motion), steady, found)
 

@@ -1,7 +1,5 @@
 """What rooms and webcams do to a picture. Pictures are float32 RGB in 0..1."""
 
-import string
-
 import cv2
 import numpy as np
 
@@ -47,6 +45,8 @@ def relight(random: Random, picture: np.ndarray, amount: float = 1) -> np.ndarra
         shading -= smoothstep(edge, -0.25, 0.25) * random.uniform(0.3, 1)
     exposure = random.uniform(-0.35, 0.3) if random.random() < 0.85 else random.uniform(-1.3, -0.3)
     balance = random.normal(0, 0.07 if random.random() < 0.75 else 0.2, 3)
+    if random.random() < 0.07:  # a screen's or a streamer's coloured lamps
+        balance += np.array([random.uniform(-0.8, 0.1), random.uniform(-0.8, -0.2), random.uniform(0, 0.4)])
     saturation = np.exp(random.normal(-0.1, 0.28) * amount)
     mixing = saturation * np.eye(3) + (1 - saturation) / 3 + random.normal(0, 0.03 * amount, (3, 3))
     picture = cv2.transform(picture, mixing) * paint(np.exp(shading * amount), np.exp(exposure + balance))
@@ -101,56 +101,3 @@ def clothe(random: Random, picture: np.ndarray, canvas: Canvas, gap: float) -> n
     )
     cloth = paint(1 + 0.12 * mottle(random, side, 7), colour)
     return over(picture, cloth, smoothstep(canvas.y - chin, 0, 0.04))
-
-
-def occlude(random: Random, picture: np.ndarray, skin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Hold fingers, a cup or a microphone before the mouth. Returns the picture and the thing's coverage."""
-    side = len(picture)
-    centre = (np.array([0.5, 0.45]) + random.normal(0, 0.13, 2)) * side
-    draw = (_fingers, _cup, _microphone)[random.integers(3)]
-    shape = np.zeros((side, side), np.uint8)
-    surface = draw(random, shape, centre, skin)
-    coverage = shape.astype(np.float32) / 255
-    roundness = 0.45 + 0.55 * cv2.GaussianBlur(coverage, (0, 0), side * random.uniform(0.015, 0.06))
-    surface = surface * rgb(roundness * (1 + 0.06 * mottle(random, side, 5)))
-    return over(picture, surface, coverage), coverage
-
-
-def _fingers(random: Random, shape: np.ndarray, centre: np.ndarray, skin: np.ndarray) -> np.ndarray:
-    side = len(shape)
-    angle, thickness = random.uniform(-0.3, np.pi + 0.3), int(side * random.uniform(0.11, 0.18))
-    along, across = np.array([np.cos(angle), np.sin(angle)]), np.array([-np.sin(angle), np.cos(angle)])
-    count = int(random.integers(1, 5))
-    for finger in np.arange(count) - (count - 1) / 2:
-        tip = centre + across * finger * (thickness + 1) - along * side * random.uniform(0, 0.25)
-        cv2.line(shape, _point(tip), _point(tip + along * side * 2), 255, thickness, cv2.LINE_AA)
-    return paint(
-        np.ones(shape.shape, np.float32), skin * random.uniform(0.9, 1.35) * random.normal(1, 0.03, 3)
-    )
-
-
-def _cup(random: Random, shape: np.ndarray, centre: np.ndarray, skin: np.ndarray) -> np.ndarray:
-    side = len(shape)
-    size = (side * random.uniform(0.45, 0.9), side * random.uniform(0.9, 1.2))
-    corners = cv2.boxPoints(((centre[0], centre[1] + side * 0.3), size, random.normal(0, 15)))
-    cv2.fillConvexPoly(shape, corners.astype(np.int32), 255, cv2.LINE_AA)
-    surface = np.full((side, side, 3), random.integers(0, 256, 3) if random.random() < 0.6 else 225, np.uint8)
-    for line in range(random.integers(3)):
-        word = "".join(random.choice(list(string.ascii_letters), 6))
-        start = _point(centre + side * np.array([-0.35, 0.2 * line]))
-        ink = random.integers(0, 200, 3).tolist()
-        cv2.putText(surface, word, start, cv2.FONT_HERSHEY_SIMPLEX, side / random.uniform(110, 220), ink, 2)
-    return surface.astype(np.float32) / 255
-
-
-def _microphone(random: Random, shape: np.ndarray, centre: np.ndarray, skin: np.ndarray) -> np.ndarray:
-    side = len(shape)
-    radius = int(side * random.uniform(0.13, 0.32))
-    cv2.circle(shape, _point(centre), radius, 255, -1, cv2.LINE_AA)
-    handle = centre + side * np.array([random.normal(0, 0.5), 1])
-    cv2.line(shape, _point(centre), _point(handle), 255, radius, cv2.LINE_AA)
-    return rgb(0.5 * random.random() ** 2 + 0.03 + mottle(random, side, side // 2) * random.uniform(0, 0.05))
-
-
-def _point(place: np.ndarray) -> tuple[int, int]:
-    return int(place[0]), int(place[1])

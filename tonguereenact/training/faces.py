@@ -4,12 +4,12 @@
 their unit.
 """
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 import torch
@@ -19,7 +19,9 @@ from tonguereenact.errors import InputError
 from tonguereenact.images import is_image, load_image
 from tonguereenact.tongue.geometry import place_window, to_window
 from tonguereenact.tongue.layout import INNER_LIPS, LIP_AT, LIP_MIDDLE, OUTER_LIPS, SPAN
+from tonguereenact.tongue.strata import strata
 from tonguereenact.training.stored import load_arrays, save_arrays
+from tonguereenact_stream import read_frames
 
 CUTOUT_SPAN = 2.0  # in face sizes: wider than the window, which is moved about in it
 CUTOUT_CORNER = (-1.0, -0.75)  # in mouth coordinates
@@ -28,7 +30,7 @@ TONGUE_FOLDER = "tongue"  # faces in a folder of this name show a tongue
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm")
 VIDEO_STRIDE = 4
 SHUT_GAP = 0.022
-_SAVED = ("pixels", "inner_lips", "outer_lips", "shows_tongue")
+_SAVED = ("pixels", "inner_lips", "outer_lips", "shows_tongue", "source", "frame")
 
 
 @dataclass
@@ -36,7 +38,9 @@ class Face:
     pixels: np.ndarray  # uint8 (S, S, 3), CUTOUT_SPAN across
     inner_lips: np.ndarray  # (2, P, 2), upper then lower, in mouth coordinates
     outer_lips: np.ndarray
-    shows_tongue: bool = False
+    shows_tongue: bool = False  # known to, by its folder or its label
+    source: str = ""  # the file it is from, within the folder of faces; each file is taken for one person
+    frame: int = 0  # of that file
     tongue: np.ndarray | None = None  # uint8 (S, S), 0 or 255, once it has been labelled
 
     @property
@@ -46,6 +50,15 @@ class Face:
     @property
     def is_shut(self) -> bool:
         return self.gap < SHUT_GAP and not self.shows_tongue
+
+    @property
+    def name(self) -> str:
+        return f"{self.source}#{self.frame}"
+
+    @property
+    def is_held_out(self) -> bool:
+        """One person in five is never trained on, and tells whether training helps."""
+        return zlib.crc32(self.source.encode(errors="replace")) % 5 == 0
 
     def halved(self) -> "Face":
         """At the segmenter's resolution, so that sampling it does not alias."""
@@ -70,6 +83,15 @@ class FaceGroups:
         self.open = [face for face in faces if not face.is_shut and not face.shows_tongue] or self.shut
         self.smiling = [face for face in self.open if face.gap < 0.12] or self.shut
         self.tongues = [face for face in faces if face.tongue is not None]
+        sizes = strata([np.count_nonzero(face.tongue) for face in faces if face.tongue is not None])
+        self._by_size = [
+            [self.tongues[index] for index in np.flatnonzero(sizes == size)] for size in set(sizes)
+        ]
+
+    def pick_tongue(self, random: np.random.Generator) -> Face:
+        """Small, medium and large tongues come up nearly alike, however few there are of one."""
+        shares = np.sqrt([len(faces) for faces in self._by_size])
+        return pick(random, self._by_size[random.choice(len(shares), p=shares / shares.sum())])
 
 
 def pick(random: np.random.Generator, faces: list[Face]) -> Face:
@@ -98,10 +120,11 @@ def find_faces(folder: Path) -> list[Face]:
     faces = []
     paths = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
     for path in tqdm(paths, desc="Finding faces", unit="file"):
-        for rgb in _pictures(path):
+        for index, rgb in pictures_in(path):
             landmarks = tracker.landmarks(rgb)
-            if landmarks is not None and _is_usable(face := cut_out(rgb, landmarks)):
+            if landmarks is not None and is_usable(face := cut_out(rgb, landmarks)):
                 face.shows_tongue = path.parent.name.lower() == TONGUE_FOLDER
+                face.source, face.frame = path.relative_to(folder).as_posix(), index
                 faces.append(face)
     if not any(face.is_shut for face in faces):
         raise InputError(f"found no face with a shut mouth in {str(folder)!r}: add some photos of them")
@@ -114,21 +137,21 @@ def save_faces(faces: list[Face], path: Path) -> None:
 
 def load_faces(path: Path) -> list[Face]:
     arrays = load_arrays(path)
+    # Runs from before faces knew their files: each face counts as a person.
+    count = len(arrays["pixels"])
+    arrays = {"source": np.arange(count).astype(str), "frame": np.zeros(count, int)} | arrays
     return [Face(*row) for row in zip(*(arrays[name] for name in _SAVED), strict=True)]
 
 
-def _pictures(path: Path) -> Iterator[np.ndarray]:
+def pictures_in(path: Path) -> Iterator[tuple[int, np.ndarray]]:
+    """A photo, or every few frames of a video, with their numbers. Any other file has none."""
     if is_image(path):
-        yield load_image(path, max_side=1024)
+        yield 0, load_image(path, max_side=1024)
     elif path.suffix.lower() in VIDEO_SUFFIXES:
-        try:
-            with av.open(str(path)) as video:
-                for frame in islice(video.decode(video=0), 0, None, VIDEO_STRIDE):
-                    yield frame.to_ndarray(format="rgb24")
-        except (av.FFmpegError, IndexError) as error:
-            raise InputError(f"cannot read the video {str(path)!r}: move it out of the folder") from error
+        for index, frame in islice(enumerate(read_frames(path)), 0, None, VIDEO_STRIDE):
+            yield index, frame.rgb
 
 
-def _is_usable(face: Face) -> bool:
+def is_usable(face: Face) -> bool:
     """In profile the lips fold over themselves, and cannot be drawn column by column."""
     return bool(np.ptp(face.inner_lips[0, :, 0]) > 0.3)

@@ -11,7 +11,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from tqdm import tqdm
 
 from tonguereenact.errors import InputError
-from tonguereenact.tongue.weights import save_weights
+from tonguereenact.tongue.weights import completed, save_weights
 from tonguereenact.training.stored import FORMAT_VERSION
 from tonguereenact_engines.files import replacing
 
@@ -20,19 +20,14 @@ CHECKPOINT_EVERY = 200
 WARM_UP = 50
 
 
-def half_precision() -> torch.autocast:
-    """Twice as fast on a CPU that has bfloat16, and far slower on any other."""
-    return torch.autocast(
-        "cpu", torch.bfloat16, enabled=bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    )
-
-
 class Trainer:
     """Trains `network` for `steps` steps into `weights`, going on from any checkpoint beside it."""
 
-    def __init__(self, network: nn.Module, weights: Path, steps: int, rate: float) -> None:
+    def __init__(
+        self, network: nn.Module, weights: Path, steps: int, rate: float, checkpoint: Path | None = None
+    ) -> None:
         self._network, self._weights, self._steps, self._rate = network, weights, steps, rate
-        self._checkpoint = weights.with_suffix(".checkpoint")
+        self._checkpoint = checkpoint or weights.with_suffix(".checkpoint")
         learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self._optimiser = torch.optim.AdamW(learning, rate, weight_decay=0.02, fused=True)
         averaging = get_ema_multi_avg_fn(1 - 1 / min(100, 1 + steps / 10))
@@ -84,8 +79,12 @@ class Trainer:
             state = torch.load(self._checkpoint, weights_only=True)
             if state["version"] != FORMAT_VERSION:
                 raise ValueError("another format")
-            for name, part in self._parts().items():
-                part.load_state_dict(state[name])
+            self._network.load_state_dict(completed(state["network"], self._network))
+            self._average.load_state_dict(completed(state["average"], self._average))
+            # Layers added since the checkpoint come last, and start with no momentum.
+            (saved,), (now,) = state["optimiser"]["param_groups"], self._optimiser.param_groups
+            saved["params"] = list(range(len(now["params"])))
+            self._optimiser.load_state_dict(state["optimiser"])
             self.losses = state["losses"]
         except Exception as error:  # unpickling a damaged file can raise nearly anything
             raise InputError(

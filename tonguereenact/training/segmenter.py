@@ -1,4 +1,4 @@
-"""Trains BiSeNet: on rendered mouths first, then also on the photographed tongues it helped SAM to label."""
+"""Trains BiSeNet (Eq. 5)."""
 
 from functools import partial
 from pathlib import Path
@@ -9,20 +9,15 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional as F
 
+from tonguereenact.precision import half_precision
 from tonguereenact.tongue.bisenet import BiSeNet
 from tonguereenact.tongue.layout import CLASSES, INSIDE, TONGUE
-from tonguereenact.tongue.weights import SEGMENTER, load_weights
-from tonguereenact.training.faces import Face
-from tonguereenact.training.loop import Trainer, half_precision
-from tonguereenact.training.photographed import LABELS, attach_labels, label_tongues
+from tonguereenact.training.loop import Trainer
 from tonguereenact.training.segmenter_samples import EITHER, SegmenterSamples
-from tonguereenact.training.stored import save_arrays
 
 BACKBONE = "timm/resnet18.a1_in1k"
 BATCH = 16
-RATE = 2e-3
 HARD_SHARE = 1 / 8  # of a batch's pixels, which OHEM keeps
-RENDERED_ONLY = 0.1  # the share of the steps before photographed tongues are labelled
 
 
 def pretrained_segmenter() -> BiSeNet:
@@ -31,24 +26,24 @@ def pretrained_segmenter() -> BiSeNet:
     network = BiSeNet()
     published = load_file(hf_hub_download(BACKBONE, "model.safetensors"))
     network.backbone.load_state_dict({name: published[name] for name in network.backbone.state_dict()})
-    # ImageNet's first filters know real photos better than rendered mouths could teach them.
-    network.backbone.conv1.requires_grad_(False)
-    network.backbone.bn1.requires_grad_(False)
     return network
 
 
-def train_segmenter(network: BiSeNet, faces: list[Face], folder: Path, steps: int) -> list[float]:
-    """Writes the weights into `folder`, and returns every step's loss."""
+def fit_segmenter(
+    network: BiSeNet,
+    samples: SegmenterSamples,
+    weights: Path,
+    steps: int,
+    rate: float,
+    checkpoint: Path | None = None,
+) -> list[float]:
+    """Writes the weights, and returns every step's loss."""
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    faces = [face.halved() for face in faces]
-    trainer = Trainer(network, folder / SEGMENTER, steps, RATE)
-    photographed = [face for face in faces if face.shows_tongue]
-    if photographed and not (folder / LABELS).exists():
-        trainer.run(partial(_loss, network, SegmenterSamples(faces)), until=int(steps * RENDERED_ONLY) + 1)
-        masks = label_tongues(photographed, load_weights(BiSeNet(), folder / SEGMENTER))
-        save_arrays(folder / LABELS, {"masks": masks})
-    attach_labels(faces, folder)
-    trainer.run(partial(_loss, network, SegmenterSamples(faces)))
+    # ImageNet's first filters know real photos better than rendered mouths could teach them.
+    network.backbone.conv1.requires_grad_(False)
+    network.backbone.bn1.requires_grad_(False)
+    trainer = Trainer(network, weights, steps, rate, checkpoint)
+    trainer.run(partial(_loss, network, samples))
     return trainer.losses
 
 
@@ -68,9 +63,11 @@ def overlap_loss(logits: Tensor, coverage: Tensor) -> Tensor:
 
 
 def _loss(network: BiSeNet, samples: SegmenterSamples, random: np.random.Generator) -> Tensor:
-    pictures, coverage = samples.batch(random, BATCH)
+    pictures, coverage, covered = samples.batch(random, BATCH)
     with half_precision():
-        heads = [logits.float().contiguous() for logits in network.all_heads(pictures)]
+        heads, cover_logits = network.all_heads(pictures)
+    heads = [logits.float().contiguous() for logits in heads]
     truths = [F.avg_pool2d(coverage, coverage.shape[-1] // logits.shape[-1]) for logits in heads]
     main, *auxiliary = map(ohem_loss, heads, truths)
-    return main + 0.3 * torch.stack(auxiliary).sum() + overlap_loss(heads[0], truths[0])
+    cover = F.binary_cross_entropy_with_logits(cover_logits.float(), covered)
+    return main + 0.3 * (torch.stack(auxiliary).sum() + cover) + overlap_loss(heads[0], truths[0])

@@ -2,65 +2,96 @@
 
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from tonguereenact.tongue.layout import BACKGROUND, CLASSES, INSIDE, MAP_SIDE, NET_SIDE, TONGUE
+from tonguereenact.tongue.layout import BACKGROUND, CLASSES, INSIDE, NET_SIDE, TONGUE
 from tonguereenact.training import camera
 from tonguereenact.training.faces import Face, FaceGroups, pick
-from tonguereenact.training.mouths.canvas import Canvas, Random, as_bytes, unit
+from tonguereenact.training.mouths.canvas import Canvas, Random, as_bytes, smoothstep, unit
 from tonguereenact.training.mouths.jaw import JawPose, pose_jaw
 from tonguereenact.training.mouths.lip_texture import lip_textured
 from tonguereenact.training.mouths.make_up import make_up, soften_lower_lip
 from tonguereenact.training.mouths.scene import Scene, render
 from tonguereenact.training.mouths.tongue import Reach
 from tonguereenact.training.mouths.variety import random_scene, skin_toned
-from tonguereenact.training.photographed import tongue_textures
+from tonguereenact.training.occluders import occlude
+from tonguereenact.training.textures import tongue_textures
 
-Sample = tuple[np.ndarray, np.ndarray]  # the picture, and its coverages: the classes, then "either"
 EITHER = CLASSES  # inside the mouth, but it is not known whether tongue or not
 SCENES = 50_000  # each is rendered once, and filmed afresh whenever it is drawn
+HIDDEN = (
+    0.2,
+    0.55,
+)  # the share of a mouth that is hidden when it begins to count as covered, and when it does
+OCCLUDED_SHARE = 0.12
+BARE_SHARE = 0.18  # photos with no tongue, as they are
+
+
+class Sample(NamedTuple):
+    picture: np.ndarray
+    label: np.ndarray  # coverages: the classes, then "either"
+    lips: np.ndarray
+
+
+class Batch(NamedTuple):
+    pictures: Tensor  # (B, 3, S, S) in 0..1
+    coverage: Tensor  # (B, CLASSES + 1, S/2, S/2)
+    covered: Tensor  # (B,): 1 where something hides the mouth
 
 
 class SegmenterSamples:
-    def __init__(self, faces: list[Face]) -> None:
-        self._faces = FaceGroups(faces)
+    def __init__(
+        self,
+        faces: list[Face],
+        seed: int = 2,
+        side: int = NET_SIDE,
+        labelled_share: float = 0.1,
+        scenes: int = SCENES,
+    ) -> None:
+        """`labelled_share` of the scenes are photos of the faces whose tongue has a label."""
+        self._faces, self._seed, self._side = FaceGroups(faces), seed, side
+        self._labelled_share, self._scenes = labelled_share, scenes
         self._textures = tongue_textures(self._faces.tongues)
         self._scene = cache(self._make_scene)
 
-    def batch(self, random: Random, size: int) -> tuple[Tensor, Tensor]:
-        """(B, 3, S, S) pictures in 0..1 and (B, 4, S/2, S/2) coverages."""
-        pictures, labels = zip(*(self._filmed(random) for _ in range(size)), strict=True)
-        return _as_batch(pictures), _as_batch(labels)
+    def batch(self, random: Random, size: int) -> Batch:
+        pictures, labels, covered = zip(*(self._filmed(random) for _ in range(size)), strict=True)
+        return Batch(_as_batch(pictures), _as_batch(labels), torch.tensor(covered))
 
-    def _filmed(self, random: Random) -> Sample:
-        picture, label = (part / np.float32(255) for part in self._scene(int(random.integers(SCENES))))
+    def _filmed(self, random: Random) -> tuple[np.ndarray, np.ndarray, float]:
+        *scene, covered = self._scene(int(random.integers(self._scenes)))
+        picture, label = (part / np.float32(255) for part in scene)
         label[..., BACKGROUND] = 1 - label[..., TONGUE] - label[..., INSIDE] - label[..., EITHER]
         picture = camera.degrade(random, camera.relight(random, picture))
-        return (picture[:, ::-1], label[:, ::-1]) if random.random() < 0.5 else (picture, label)
+        step = -1 if random.random() < 0.5 else 1
+        return picture[:, ::step], label[:, ::step], covered
 
-    def _make_scene(self, seed: int) -> Sample:
-        random = np.random.default_rng([seed, 2])
+    def _make_scene(self, index: int) -> tuple[np.ndarray, np.ndarray, float]:
+        random = np.random.default_rng([index, self._seed])
         shift = tuple(random.normal(0, 0.035, 2).tolist())
-        canvas = Canvas.window(NET_SIDE, float(np.exp(random.normal(0, 0.1))), random.normal(0, 0.1), shift)
-        kind = random.random()
-        if kind < 0.07 and self._faces.tongues:
-            picture, label = _photographed(random, pick(random, self._faces.tongues), canvas)
-        elif 0.07 <= kind < 0.25:
-            picture, label = _photographed(
-                random, pick(random, self._faces.open if kind < 0.2 else self._faces.shut), canvas
-            )
+        canvas = Canvas.window(self._side, float(np.exp(random.normal(0, 0.1))), random.normal(0, 0.1), shift)
+        kind, covered = random.random(), 0.0
+        if kind < BARE_SHARE:
+            faces = self._faces.open if kind < 0.65 * BARE_SHARE else self._faces.shut
+            picture, label, lips = _photographed(random, pick(random, faces), canvas)
+        elif kind < BARE_SHARE + self._labelled_share and self._faces.tongues:
+            picture, label, lips = _photographed(random, self._faces.pick_tongue(random), canvas)
         else:
-            picture, label = self._rendered(random, canvas)
-        if random.random() < 0.07:
-            picture, hidden = camera.occlude(random, picture, camera.skin_colour(picture))
+            picture, label, lips = self._rendered(random, canvas)
+        if random.random() < OCCLUDED_SHARE:
+            photo = pick(random, self._faces.shut).pixels
+            picture, hidden = occlude(random, picture, camera.skin_colour(picture), photo)
+            mouth = np.maximum(lips, label.sum(2))
+            covered = float(smoothstep((mouth * hidden).sum() / (mouth.sum() + 1), *HIDDEN))
             label *= 1 - hidden[..., None]
-        label = cv2.resize(label, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
+        label = cv2.resize(label, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         # Labels are rounded down, so that they never sum to more than the whole pixel.
-        return as_bytes(picture), (unit(label) * 255 + 0.01).astype(np.uint8)
+        return as_bytes(picture), (unit(label) * 255 + 0.01).astype(np.uint8), covered
 
     def _rendered(self, random: Random, canvas: Canvas) -> Sample:
         face = pick(random, self._faces.shut)
@@ -84,9 +115,10 @@ class SegmenterSamples:
             skin = camera.clothe(random, skin, canvas, layers.jaw.gap)
         label = _label(layers.tongue, layers.alpha - layers.tongue)
         behind_lip = scene.tongue is not None and scene.tongue.reach is Reach.INSIDE and not scene.look.crease
+        picture = layers.on(skin, light)
         if behind_lip and random.random() < 0.5:
-            return soften_lower_lip(random, layers.on(skin, light), layers.jaw, canvas), label
-        return layers.on(skin, light), label
+            picture = soften_lower_lip(random, picture, layers.jaw, canvas)
+        return Sample(picture, label, layers.jaw.lips)
 
 
 def _is_pressed(scene: Scene) -> bool:
@@ -103,13 +135,14 @@ def _photographed(random: Random, face: Face, canvas: Canvas) -> Sample:
         # With the tongue out the mesh guesses the lower lip, so trust its outline only above the tongue.
         above = np.maximum.accumulate(tongue[::-1])[::-1]
         inside = np.maximum(jaw.opening, stretched.cover(jaw.under_upper) * above * (jaw.over_lower > -0.05))
-        return jaw.picture, _label(tongue, inside * (1 - tongue))
+        return Sample(jaw.picture, _label(tongue, inside * (1 - tongue)), jaw.lips)
     label = _label(np.zeros_like(jaw.opening), jaw.opening)
     if face.gap > 0.1:  # anything red in there may be a dim tongue
         red, green, _ = cv2.split(jaw.picture)
         label[..., EITHER] = jaw.opening * ((green < 0.72 * red) & (red > 0.15) & (jaw.under_upper > 0.04))
         label[..., INSIDE] -= label[..., EITHER]
-    return make_up(random, jaw, canvas, camera.skin_colour(jaw.picture) * [1.05, 0.85, 1.05]), label
+    flesh = camera.skin_colour(jaw.picture) * [1.05, 0.85, 1.05]
+    return Sample(make_up(random, jaw, canvas, flesh), label, jaw.lips)
 
 
 def _label(tongue: np.ndarray, inside: np.ndarray) -> np.ndarray:

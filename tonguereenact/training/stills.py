@@ -26,7 +26,7 @@ from tonguereenact.training.mouths.jaw import Jaw, JawPose, pose_jaw
 from tonguereenact.training.mouths.scene import Scene, Shadow, fill_mouth
 from tonguereenact.training.mouths.tongue import Reach
 from tonguereenact.training.mouths.variety import random_scene
-from tonguereenact.training.photographed import tongue_textures
+from tonguereenact.training.textures import tongue_textures
 
 PHOTOGRAPHED_SHARE = 0.4
 SHADE_WARMTH = (0, 0.1, 0.17)  # light in a mouth has bounced off flesh: the dimmer a tooth, the browner

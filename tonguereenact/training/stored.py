@@ -13,7 +13,7 @@ FORMAT_VERSION = 1
 
 def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
     with replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, allow_pickle=False, version=FORMAT_VERSION, **arrays)
+        np.savez_compressed(file, allow_pickle=False, version=FORMAT_VERSION, **arrays)
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:

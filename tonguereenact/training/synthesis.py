@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from tonguereenact.precision import half_precision
 from tonguereenact.tongue.autoencoder import Lighting, Relight, mouth_planes
 from tonguereenact.tongue.colour import grey
 from tonguereenact.tongue.dilation import dilate
@@ -15,8 +16,7 @@ from tonguereenact.tongue.networks import DRAFT_ERROR, SynthesisNetworks
 from tonguereenact.tongue.resample import shrink
 from tonguereenact.tongue.weights import SYNTHESIS
 from tonguereenact.training.faces import Face
-from tonguereenact.training.loop import Trainer, half_precision
-from tonguereenact.training.photographed import attach_labels
+from tonguereenact.training.loop import Trainer
 from tonguereenact.training.synthesis_samples import Batch, SynthesisSamples
 
 BATCH = 8
@@ -30,7 +30,6 @@ SCORED = 2 / 3  # of the window's side: fine detail is scored only around the mo
 def train_synthesis(networks: SynthesisNetworks, faces: list[Face], folder: Path, steps: int) -> list[float]:
     """Writes the weights into `folder`, and returns every step's loss."""
     networks.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    attach_labels(faces, folder)
     losses = _Losses(networks, SynthesisSamples(faces))
     trainer = Trainer(networks, folder / SYNTHESIS, steps, RATE)
     trainer.run(losses.autoencoder, until=int(steps * AUTOENCODER_SHARE) + 1)

@@ -1,8 +1,19 @@
-"""Lipstick and beauty filters: what makes a lip look like a tongue."""
+"""Lipstick, beards and beauty filters: what hides a lip, or makes it look like a tongue."""
 
+import cv2
 import numpy as np
 
-from tonguereenact.training.mouths.canvas import Canvas, Random, mottle, over, paint, rgb, tinted, unit
+from tonguereenact.training.mouths.canvas import (
+    Canvas,
+    Random,
+    mottle,
+    over,
+    paint,
+    rgb,
+    smoothstep,
+    tinted,
+    unit,
+)
 from tonguereenact.training.mouths.jaw import Jaw
 
 
@@ -20,7 +31,20 @@ def make_up(random: Random, jaw: Jaw, canvas: Canvas, flesh: np.ndarray) -> np.n
         wet = unit(1 + jaw.over_lower / random.uniform(0.02, 0.07)) * jaw.lips
         shine = 1 + 0.08 * mottle(random, len(picture), 20)
         picture = over(picture, paint(shine, flesh * random.uniform(0.7, 1.1)), wet * 0.8)
+    if random.random() < 0.05:
+        picture = _beard(random, picture, jaw, canvas)
     return _plumped(random, picture, jaw, canvas) if random.random() < 0.3 else picture
+
+
+def _beard(random: Random, picture: np.ndarray, jaw: Jaw, canvas: Canvas) -> np.ndarray:
+    """Black, ginger or grey, with a moustache that may hang over the upper lip."""
+    side = len(picture)
+    strands = cv2.resize(random.standard_normal((side // 6, side), np.float32), (side, side))
+    region = smoothstep(canvas.y + 0.02 * strands, -0.22, -0.12) * smoothstep(np.abs(canvas.x), 0.65, 0.45)
+    bare = np.maximum(jaw.lips * np.where(jaw.under_upper < 0, random.random(), 1), jaw.opening)
+    colour = random.uniform(0.08, 0.65) * np.array([1, 0.72, 0.55]) ** random.uniform(0, 1.6)
+    hair = paint(1 + 0.3 * strands, colour)
+    return over(picture, hair, region * unit(1 - canvas.blur(bare, 0.01) * 1.3) * random.uniform(0.6, 1))
 
 
 def _plumped(random: Random, picture: np.ndarray, jaw: Jaw, canvas: Canvas) -> np.ndarray:
@@ -57,6 +81,10 @@ def _lipstick(random: Random, picture: np.ndarray, jaw: Jaw, canvas: Canvas, fle
     own = (picture * rgb(jaw.lips)).sum((0, 1)) / jaw.lips.sum()
     bold = flesh * np.exp(random.normal([0.05, -0.25, -0.2], [0.15, 0.22, 0.22]))
     colour = bold if random.random() < 0.4 else flesh * random.uniform(0.8, 1.2)
+    if random.random() < 0.2:  # blue, black or white, so that no colour of lip passes for the mouth's inside
+        colour = (
+            random.uniform(0.03, 0.9, 3) if random.random() < 0.7 else np.full(3, random.uniform(0.05, 0.8))
+        )
     if random.random() < 0.35:  # deep in the middle, fading outward
         lips = (
             unit(canvas.blur(lips, 0.025) * 1.3)

@@ -23,11 +23,14 @@ class Teeth:
     arch: float = 0.3  # how much sooner than the lips the rows end at the sides
     unevenness: float = 0.004
     cavity: Colour = (0.2, 0.06, 0.07)
+    palate: float = 0  # how much light reaches the roof of the mouth
 
 
 def draw_cavity(jaw: Jaw, teeth: Teeth) -> np.ndarray:
     depth = unit(jaw.under_upper / (jaw.gap + 0.05))
-    return paint((0.45 + 0.9 * depth) * (1 - 0.5 * unit(jaw.across * jaw.across)), np.array(teeth.cavity))
+    middle = 1 - 0.5 * unit(jaw.across * jaw.across)
+    roof = teeth.palate * smoothstep(depth, 0, 0.15) * smoothstep(depth, 0.7, 0.2)
+    return paint((0.45 + 0.9 * depth) * middle, np.array(teeth.cavity)) + paint(roof * middle * middle, GUM)
 
 
 def draw_row(jaw: Jaw, teeth: Teeth, canvas: Canvas, upper: bool) -> tuple[np.ndarray, np.ndarray]:

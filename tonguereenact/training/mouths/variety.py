@@ -38,14 +38,18 @@ def random_scene(
         _hang: 0.45 if open_only else 0.2,
         _peek: 0.14 if open_only else 0.2,
         _squeeze: 0.1 if open_only else 0.16,
-        _sweep: 0.16,
-        _lick: 0.04,
+        _slide: 0.04 if open_only else 0.1,
+        _sweep: 0.14,
+        _lick: 0.07,
+        _curl: 0.04,
         _gape: 0.15,
+        _wag: 0.07,
         _vowel: 0.13,
+        _coo: 0.06,
         _speak: 0.11,
     }
     if not open_only:
-        actions[_purse] = 0.2
+        actions[_purse] = 0.24
     weights = np.array(list(actions.values()))
     action: Action = list(actions)[random.choice(len(actions), p=weights / weights.sum())]
     left, right = (float(face.inner_lips[0, end, 0]) for end in (0, -1))
@@ -82,6 +86,7 @@ def _teeth(random: Random) -> Teeth:
         arch=between(-0.4, 0.9),
         unevenness=between(0, 0.008),
         cavity=(dark, dark * between(0.3, 0.5), dark * between(0.3, 0.5)),
+        palate=max(between(-0.4, 0.4), 0),
     )
 
 
@@ -200,6 +205,63 @@ def _squeeze(random: Random, scene: Scene, centre: float, half_width: float) -> 
     return replace(
         scene, jaw=jaw, teeth=replace(scene.teeth, upper=-0.1, lower=-0.1), tongue=tongue, look=look
     )
+
+
+def _slide(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """A sliver of tongue toward one corner, bulging from lips that are pressed shut everywhere else."""
+    between = random.uniform
+    scene, side = _squeeze(random, scene, centre, half_width), float(random.choice([-1, 1]))
+    thick = between(0.035, 0.08)
+    jaw = replace(scene.jaw, gap=thick * between(0.4, 1.3), lopsided=side * between(0.3, 1))
+    root = (centre - side * half_width * between(0.3, 1), thick * between(0, 0.7))
+    size = (abs(centre + side * half_width * between(0.75, 1.15) - root[0]), thick)
+    tongue = _shape(random, Reach.SIDEWAYS, root, side * between(1.35, 1.7), size)
+    tongue = replace(tongue, taper=between(-0.5, 0.1), heel=size[0] * between(0.2, 0.6))
+    look = replace(scene.look, crease=0, root_shadow=between(0.1, 0.5), underside=between(-0.6, 0.6))
+    shadow = replace(scene.shadow, strength=0.6 * scene.shadow.strength, contact=between(0.35, 0.9))
+    return replace(scene, jaw=jaw, tongue=tongue, look=look, shadow=shadow)
+
+
+def _curl(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """Rolled into a tube, between rounded lips."""
+    between = random.uniform
+    gap, narrow = between(0.12, 0.28), between(0.6, 0.85)
+    size = (gap + between(0.08, 0.25), half_width * narrow * between(0.7, 0.95))
+    tongue = _shape(random, Reach.DOWN, (centre, -0.08), random.normal(0, 0.12), size)
+    look = replace(
+        scene.look,
+        groove=between(1.2, 2.4),
+        groove_width=between(0.2, 0.4),
+        cupping=between(0.3, 0.7),
+        photo=None,
+    )
+    jaw = replace(scene.jaw, gap=gap, width=scene.jaw.width * narrow, roundness=0.5)
+    return replace(scene, jaw=jaw, teeth=replace(scene.teeth, upper=-0.05), tongue=tongue, look=look)
+
+
+def _wag(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """Raised above the lower teeth of an open mouth, and pointing to one side."""
+    between = random.uniform
+    gap, side = between(0.24, 0.5), float(random.choice([-1, 1]))
+    root = (centre - side * half_width * between(0.6, 0.95), gap * between(0.25, 0.45))
+    size = (half_width * between(1.5, 2.1), gap * between(0.24, 0.38))
+    tongue = _shape(random, Reach.INSIDE, root, side * between(1.25, 1.65), size)
+    look = replace(
+        scene.look, root_depth=gap * between(0.2, 0.6), underside=-side * between(0, 0.8), photo=None
+    )
+    teeth = replace(scene.teeth, upper=min(scene.teeth.upper, 0.03), lower=gap * between(0.15, 0.32))
+    return replace(scene, jaw=replace(scene.jaw, gap=gap), teeth=teeth, tongue=tongue, look=look)
+
+
+def _coo(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """A small hole in a thick ring of lip."""
+    between = random.uniform
+    rolls = {"upper_roll": between(-0.6, -0.1), "lower_roll": between(-0.65, -0.2)}
+    jaw = replace(
+        scene.jaw, gap=between(0.04, 0.2), width=between(0.4, 0.7), roundness=between(0.6, 1.8), **rolls
+    )
+    teeth = replace(scene.teeth, upper=min(scene.teeth.upper, 0.04), lower=min(scene.teeth.lower, 0.02))
+    return replace(scene, jaw=jaw, teeth=teeth)
 
 
 def _sweep(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:

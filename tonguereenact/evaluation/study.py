@@ -1,0 +1,175 @@
+"""The tongue's tables and pictures, over portraits and clips."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tonguereenact.avatar.backbone import Backbone, at_rest
+from tonguereenact.errors import InputError
+from tonguereenact.evaluation import flicker, restoration
+from tonguereenact.evaluation.judge import Judge, Judged
+from tonguereenact.evaluation.page import Gallery
+from tonguereenact.evaluation.run import Table, progress
+from tonguereenact.evaluation.takes import Drawn, Moment, Theatre, Variant
+from tonguereenact.evaluation.tongues import Tally, judge_driver, tongue_tally
+from tonguereenact.images import describe, load_image
+from tonguereenact.pipeline import PORTRAIT_SIDE
+from tonguereenact_stream import read_frames
+
+ALL = "all"
+PASTE = Variant(steps=0)
+SHOWN = 3  # frames of a clip in the report
+
+
+def ablations(full: Variant) -> dict[str, Variant]:
+    return {
+        "full": full,
+        "no dilation": replace(full, dilation=False),
+        "no reenactment": replace(full, reenactment=False),
+        "no tongue conditioning": replace(full, conditioning=False),
+        "no cache": replace(full, cache=False),
+        "plain paste": PASTE,
+        **{f"steps {steps}": Variant(steps) for steps in (1, 2, 4, 20)},
+    }
+
+
+class Take(NamedTuple):
+    clip: Path
+    moments: list[Moment]
+    judged: dict[int, Judged]
+    shown: list[int]  # places in it, from a small mouth to the largest
+
+
+class Study:
+    """Goes through the clips once, since watching and judging a driver is slow."""
+
+    def __init__(
+        self, theatre: Theatre, judge: Judge, portraits: list[Path], full: Variant, wanted: Iterable[str]
+    ) -> None:
+        self._theatre, self.judge, self._full, self._wanted = theatre, judge, full, set(wanted)
+        self._cast = {
+            path.name: theatre.cast(load_image(path, PORTRAIT_SIDE), describe(path)) for path in portraits
+        }
+        self._tallies: dict[str, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
+        self.gallery = Gallery()
+
+    def __call__(self, clips: list[Path]) -> dict[str, Table]:
+        parts = {
+            "tongue": self._tongue,
+            "ablations": self._ablations,
+            "self_reenactment": self._self_reenactment,
+        }
+        parts = {name: part for name, part in parts.items() if name in self._wanted}
+        for clip in progress(clips if parts else [], "Tongues"):
+            if moments := self._theatre.watch(read_frames(clip)):
+                judged = judge_driver(moments, self.judge)
+                take = Take(clip, moments, judged, _telling(judged))
+                for part in parts.values():
+                    part(take)
+        tables = {
+            title: {row: tally.figures() for row, tally in rows.items()}
+            for title, rows in self._tallies.items()
+        }
+        for figures in tables.get("self_reenactment", {}).values():
+            if (paste := figures.get("paste_error_dino")) and (
+                error := figures["diffusion_error_dino"]
+            ) is not None:
+                figures["error_saved"] = 1 - error / paste
+        return tables
+
+    def _tongue(self, take: Take) -> None:
+        title = f"{take.clip.name}: the plain paste and diffusion"
+        self.gallery.add(
+            title, "driver", [take.moments[place].window for place in take.shown for _ in range(2)]
+        )
+        for name, backbone in self._cast.items():
+            tally, windows = self._measure(take, backbone, self._full)
+            for row in (ALL, name, f"by {take.clip.name}"):
+                self._tallies["tongue"][row] += tally
+            pasted = self._theatre.draw([take.moments[place] for place in take.shown], backbone, PASTE)
+            pairs = zip(
+                (frame.window for frame in pasted), (windows[place] for place in take.shown), strict=True
+            )
+            self.gallery.add(title, name, [window for pair in pairs for window in pair])
+
+    def _ablations(self, take: Take) -> None:
+        widest = take.moments[take.shown[-1]].number
+        held = self._theatre.watch(flicker.held_still(_frame(take.clip, widest)))
+        variants = ablations(self._full)
+        for portrait, backbone in self._cast.items():
+            results = {
+                variant: self._measure(take, backbone, variant)
+                for variant in dict.fromkeys(variants.values())
+            }
+            for name, variant in variants.items():
+                tally, windows = results[variant]
+                row = self._tallies["ablations"][name]
+                row += tally
+                if (level := flicker.flicker(self._theatre.draw(held, backbone, variant))) is not None:
+                    row.add(flicker_levels=level)
+                uncached = results.get(replace(variant, cache=False))
+                if (
+                    variant.cache
+                    and uncached
+                    and (late := flicker.frames_late(windows, uncached[1])) is not None
+                ):
+                    row.add(lag_frames=late)
+                self.gallery.add(
+                    f"Ablations: {portrait} by {take.clip.name}",
+                    name,
+                    [windows[place] for place in take.shown],
+                )
+
+    def _self_reenactment(self, take: Take) -> None:
+        with suppress(InputError):  # no frame of this clip will do as a portrait
+            backbone = self._theatre.cast(
+                _frame(take.clip, restoration.calmest(take.moments)), take.clip.name
+            )
+            filmed = self._theatre.watch(restoration.badly_filmed(read_frames(take.clip)))
+            truths = {take.moments[place].number: judged for place, judged in take.judged.items()}
+            shown, title = (
+                [take.moments[place].number for place in take.shown],
+                f"Self-reenactment: {take.clip.name}",
+            )
+            tally = Tally()
+            self.gallery.add(title, "truth", [truths[number].window for number in shown])
+            rows = {"driver": {moment.number: moment.window for moment in filmed}}
+            for name, variant in (("paste", PASTE), ("diffusion", self._full)):
+                drawn = zip(filmed, self._theatre.draw(filmed, backbone, variant), strict=True)
+                rows[name] = {
+                    moment.number: frame.window for moment, frame in drawn if moment.number in truths
+                }
+                for number, window in rows[name].items():
+                    restoration.compare(tally, name, truths[number], window, self.judge)
+            for name, windows in rows.items():
+                self.gallery.add(title, name, [windows[number] for number in shown if number in windows])
+            for row in (ALL, take.clip.name):
+                self._tallies["self_reenactment"][row] += tally
+
+    def _measure(self, take: Take, backbone: Backbone, variant: Variant) -> tuple[Tally, list[np.ndarray]]:
+        windows = []
+
+        def drawn() -> Iterator[Drawn]:
+            for frame in self._theatre.draw(take.moments, backbone, variant):
+                windows.append(frame.window)
+                yield frame
+
+        return tongue_tally(take.judged, drawn(), backbone.render(at_rest()), self.judge), windows
+
+
+def _telling(judged: dict[int, Judged]) -> list[int]:
+    sizes = {place: 2 * each.tongue.sum() + each.inside.sum() for place, each in judged.items()}
+    order = sorted(
+        (place for place in sizes if sizes[place] >= max(sizes.values()) / 6), key=sizes.__getitem__
+    )
+    return [order[int(rank)] for rank in np.linspace(len(order) // 6, len(order) - 1, SHOWN)]
+
+
+def _frame(clip: Path, number: int) -> np.ndarray:
+    return next(islice(read_frames(clip), number, None)).rgb

@@ -1,0 +1,14 @@
+"""Small, medium and large tongues (Eq. 3 and 4)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+SIZES = ("small", "medium", "large")
+
+
+def strata(areas: Sequence[float]) -> np.ndarray:
+    """Each area's index in SIZES, which cut the range of the areas into equal parts."""
+    if not len(areas):
+        return np.zeros(0, int)
+    return np.digitize(areas, np.linspace(min(areas), max(areas), len(SIZES) + 1)[1:-1])

@@ -1,0 +1,157 @@
+"""Bootstrapped segmentation (Algorithm 1, phase 1).
+
+Every step leaves a file that is named for what it was made from. So a run resumes where it stopped, and
+after a review it trains again only the rounds whose labels changed.
+"""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tonguereenact.tongue.bisenet import BiSeNet
+from tonguereenact.tongue.strata import SIZES, strata
+from tonguereenact.tongue.weights import SEGMENTER, load_weights
+from tonguereenact.training.avatars import render_avatars
+from tonguereenact.training.faces import Face, load_faces, save_faces
+from tonguereenact.training.held_out import score
+from tonguereenact.training.labelling import label_tongues
+from tonguereenact.training.labels import (
+    ACCEPTED,
+    Label,
+    labelled,
+    labels_of,
+    load_labels,
+    round_path,
+    save_labels,
+)
+from tonguereenact.training.segmenter import fit_segmenter, pretrained_segmenter
+from tonguereenact.training.segmenter_samples import SegmenterSamples
+from tonguereenact.training.stored import FORMAT_VERSION
+from tonguereenact_engines.files import make_once, replacing
+
+REPORT = "bootstrap.json"
+FIRST_RATE, LATER_RATE = 2e-3, 8e-4
+ROUND_SHARE = 0.25  # of round 0's steps, in each later round
+LEAST_GAIN = 0.002
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    folder: Path  # of photos and videos
+    faces: list[Face]
+    run: Path
+    steps: int
+    most_rounds: int
+    start: Path | None = None  # weights that stand in for round 0
+
+    def __call__(self) -> list[Row]:
+        """Leaves the best round's weights and REPORT in the run's folder, and returns the report's rows."""
+        (self.run / "rounds").mkdir(exist_ok=True)
+        models, faces = [self.start or self._rendered_only()], self.faces
+        counts: list[Row] = [{"round": 0}]
+        rows = self._conclude(models, counts, faces)
+        for number in range(1, self.most_rounds + 1):
+            if number > 1:
+                faces = faces + self._avatars(number, models[-1])
+            proposed = self._label(number, faces, models[-1])
+            labels = labels_of(self.run, self.faces, number)
+            known = labelled(faces, labels)
+            if not any(face.tongue is not None for face in known):
+                break
+            models.append(self._train(number, known, models[-1]))
+            counts.append(
+                {"round": number, "faces": len(faces), **_counts([labels[name] for name in proposed])}
+            )
+            rows = self._conclude(models, counts, known)
+            # Round 2 is the first with avatars, so it is always tried.
+            if number > 1 and rows[-1]["overall"] < max(row["overall"] for row in rows[:-1]) + LEAST_GAIN:
+                break
+        return rows
+
+    def _rendered_only(self) -> Path:
+        weights, checkpoint = (
+            self.run / "rounds" / "0.safetensors",
+            (self.run / SEGMENTER).with_suffix(".checkpoint"),
+        )
+        samples = SegmenterSamples(_for_training(self.faces))
+        fit_segmenter(pretrained_segmenter(), samples, weights, self.steps, FIRST_RATE, checkpoint)
+        return weights
+
+    def _avatars(self, number: int, model: Path) -> list[Face]:
+        drivers = labelled(self.faces, labels_of(self.run, self.faces, number - 1))
+        path = self.run / "rounds" / f"{number}-avatars.npz"
+        make_once(path, lambda draft: save_faces(render_avatars(self.folder, drivers, model, number), draft))
+        return load_faces(path)
+
+    def _label(self, number: int, faces: list[Face], model: Path) -> list[str]:
+        """Asks about every face with no accepted label yet, and returns the names of those it proposed."""
+        settled = {
+            name
+            for name, label in labels_of(self.run, self.faces, number - 1).items()
+            if label.verdict == ACCEPTED
+        }
+        open_faces = [face for face in faces if face.name not in settled]
+        path = make_once(
+            round_path(self.run, number),
+            lambda draft: save_labels(draft, label_tongues(open_faces, load_weights(BiSeNet(), model))),
+        )
+        return [label.name for label in load_labels(path)]
+
+    def _train(self, number: int, faces: list[Face], model: Path) -> Path:
+        faces, steps = _for_training(faces), max(round(self.steps * ROUND_SHARE), 1)
+        made_from = hashlib.sha256(model.read_bytes() + str(steps).encode())
+        for face in faces:
+            made_from.update(b"-" if face.tongue is None else face.tongue.tobytes())
+        weights = self.run / "rounds" / f"{number}-{made_from.hexdigest()[:8]}.safetensors"
+        samples = SegmenterSamples(faces, seed=10 + number, scenes=6 * steps)
+        fit_segmenter(load_weights(BiSeNet(), model), samples, weights, steps, LATER_RATE)
+        return weights
+
+    def _conclude(self, models: list[Path], counts: list[Row], faces: list[Face]) -> list[Row]:
+        """Every round is scored on the newest labels, so that all answer the same questions."""
+        held_out = [face for face in faces if face.is_held_out]
+        scores = [score(load_weights(BiSeNet(), model), held_out) for model in models]
+        # With no held-out tongue to tell them apart, the round that has seen the most is kept.
+        best = max(
+            range(len(models)), key=lambda index: (scores[index].overall * bool(scores[index].tongues), index)
+        )
+        rows = [
+            {
+                **count,
+                **each._asdict(),
+                "overall": each.overall,
+                "gain": each.overall - scores[0].overall,
+                "kept": index == best,
+            }
+            for index, (count, each) in enumerate(zip(counts, scores, strict=True))
+        ]
+        with replacing(self.run / SEGMENTER) as draft:
+            draft.write_bytes(models[best].read_bytes())
+        with replacing(self.run / REPORT) as draft:
+            draft.write_text(json.dumps({"version": FORMAT_VERSION, "rounds": rows}, indent=2) + "\n")
+        return rows
+
+
+def _for_training(faces: list[Face]) -> list[Face]:
+    """Of very few people, none can be spared."""
+    kept = [face for face in faces if not face.is_held_out]
+    return [face.halved() for face in (kept if any(face.is_shut for face in kept) else faces)]
+
+
+def _counts(labels: list[Label]) -> Row:
+    sizes = strata([np.count_nonzero(label.mask) for label in labels])
+    accepted = Counter(
+        SIZES[size] for size, label in zip(sizes, labels, strict=True) if label.verdict == ACCEPTED
+    )
+    return {
+        "proposed": len(labels),
+        "accepted": {size: accepted[size] for size in SIZES},
+        "rejected": dict(Counter(label.verdict for label in labels if label.verdict != ACCEPTED)),
+    }

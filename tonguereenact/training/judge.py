@@ -1,0 +1,47 @@
+"""Trains the judge's decoder. DINOv2 is slow and frozen, so each picture's features are made once."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from tqdm import trange
+
+from tonguereenact.evaluation.features import Dino, around_mouth
+from tonguereenact.evaluation.judge import READ_LAYERS, JudgeHead
+from tonguereenact.precision import half_precision
+from tonguereenact.tongue.layout import NET_SIDE, SIDE
+from tonguereenact.tongue.resample import shrink
+from tonguereenact.tongue.weights import JUDGE
+from tonguereenact.training.faces import Face
+from tonguereenact.training.loop import Trainer
+from tonguereenact.training.segmenter import BATCH, ohem_loss, overlap_loss
+from tonguereenact.training.segmenter_samples import SegmenterSamples
+
+RATE = 3e-3
+EPOCHS = 10
+SEED = 3  # its scenes are none of the segmenter's
+
+
+def train_judge(faces: list[Face], folder: Path, steps: int) -> list[float]:
+    """Writes the weights into `folder`, and returns every step's loss."""
+    samples, dino = SegmenterSamples(faces, SEED, SIDE, scenes=10**9), Dino()
+    seen: list[tuple[Tensor, ...]] = []
+    for index in trange(-(-steps // EPOCHS), desc="Reading pictures", unit="batch"):
+        pictures, coverage, _ = samples.batch(np.random.default_rng([index, SEED]), BATCH)
+        patches = dino.of_mouths(pictures).patches[:, READ_LAYERS]
+        parts = patches, shrink(pictures, NET_SIDE), around_mouth(F.avg_pool2d(coverage, 2))
+        seen += zip(*(part.half() for part in parts), strict=True)
+    head = JudgeHead().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def loss(random: np.random.Generator) -> Tensor:
+        chosen = [seen[index] for index in random.integers(len(seen), size=BATCH)]
+        patches, pictures, coverage = (torch.stack(part).float() for part in zip(*chosen, strict=True))
+        with half_precision():
+            logits = head(patches, pictures).float().contiguous()
+        return ohem_loss(logits, coverage) + overlap_loss(logits, coverage)
+
+    trainer = Trainer(head, folder / JUDGE, steps, RATE)
+    trainer.run(loss)
+    return trainer.losses
