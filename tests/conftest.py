@@ -6,6 +6,7 @@ from tonguereenact import Reenactor
 from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_INFO, SAMPLE_PORTRAIT
 from tonguereenact.evaluation.portraits import Sitting
 from tonguereenact.images import load_image
+from tonguereenact.paths import personal_segmenter
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact_stream import read_frames
 
@@ -47,3 +48,10 @@ def sample_reenactor(shared_reenactor):
     shared_reenactor.tongue, shared_reenactor.mirror = True, False
     shared_reenactor.reset()
     return shared_reenactor
+
+
+@pytest.fixture(autouse=True)
+def personal(tmp_path_factory, monkeypatch):
+    """Where `teach` writes, in place of the developer's own folder."""
+    monkeypatch.setenv("TONGUEREENACT_DATA", str(tmp_path_factory.mktemp("data") / "new"))
+    return personal_segmenter()

@@ -53,9 +53,16 @@ def test_evaluate_writes_every_table(sample_photo, sample_clip, sample_tongue, s
     )
     report = json.loads((tmp_path / "r.json").read_text())
     assert report["portraits"]["me.png"]["rest_db"] >= 38
-    assert report["masks"]["masks"] == pytest.approx(
-        {"with_tongue": 1, "mean_iou": 0.5, "without_tongue": 1, "false_tongues": 0}, abs=0.03
-    )
+    halved = {
+        "with_tongue": 1,
+        "mean_iou": 0.5,
+        "without_tongue": 1,
+        "false_tongues": 0,
+        "precision": 0.5,
+        "recall": 1,
+    }
+    assert {name: report["masks"]["masks"][name] for name in halved} == pytest.approx(halved, abs=0.03)
+    assert report["judge"]["masks"]["recall"] > 0.85
     assert report["following"]["me.png by blank.mp4"]["face_found"] == 0
     assert load_image(tmp_path / "sheets" / "me.png.sheet.jpg").shape == (256, 512, 3)
     assert "rest_db" in capsys.readouterr().out

@@ -102,3 +102,14 @@ def test_a_lean_is_damped_and_drifts_back(play):
     play(face(), 10)
     assert 0.03 < play(face(at=(340, 300)), 8).head[3] < 0.15
     assert abs(play(face(at=(340, 300)), 450).head[3]) < 0.005
+
+
+def test_covered_lips_ease_shut_and_open_again(play):
+    play(face(), recalibrate=True)
+    invented = face(jaw=0.15, smile=0.02)
+    wide = play(invented, 10).lip_gaps[MIDDLE, 1]
+    closing = [play(invented, covered=True) for _ in range(8)]
+    gaps = np.array([wide, *(motion.lip_gaps[MIDDLE, 1] for motion in closing)])
+    assert gaps[-1] == 0 and -0.3 * wide < np.diff(gaps).min() <= np.diff(gaps).max() <= 0
+    assert np.abs(closing[-1].expression[topology.OUTER_LIPS]).max() < 1e-4
+    assert play(invented, 5).lip_gaps[MIDDLE, 1] == pytest.approx(wide, rel=0.02)

@@ -1,5 +1,8 @@
 import av
+import cv2
+import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 from tonguereenact.tongue.weights import SHIPPED
@@ -25,3 +28,27 @@ def face_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def faces(face_folder):
     return find_faces(face_folder)
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """Several are far slower on a loaded machine."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    yield
+    torch.set_num_threads(before)
+
+
+@pytest.fixture
+def sam(monkeypatch):
+    """Stands in for SAM, a large download, with the guess a little grown. Lists how much it is asked."""
+    asked = []
+
+    def masks(windows, guesses):
+        asked.append(len(windows))
+        for guess in guesses:
+            yield np.stack([np.ones_like(guess), cv2.dilate(guess.view(np.uint8), np.ones((9, 9))) > 0])
+
+    monkeypatch.setattr("tonguereenact.training.sam.masks_from_boxes", masks)
+    return asked

@@ -10,7 +10,7 @@ from tonguereenact.training.mouths.lip_texture import lip_textured
 from tonguereenact.training.mouths.scene import Scene, render
 from tonguereenact.training.mouths.tongue import Reach, TongueShape
 from tonguereenact.training.mouths.variety import random_scene
-from tonguereenact.training.photographed import accept
+from tonguereenact.training.occluders import occlude
 from tonguereenact.training.segmenter_samples import SegmenterSamples
 from tonguereenact.training.synthesis_samples import SynthesisSamples
 
@@ -41,9 +41,10 @@ def test_only_a_tongue_that_reaches_out_crosses_the_lips(faces):
 
 
 def test_segmenter_labels_cover_each_pixel_once_and_repeat(faces):
-    pictures, labels = SegmenterSamples(faces).batch(np.random.default_rng(0), 100)
+    pictures, labels, covered = SegmenterSamples(faces).batch(np.random.default_rng(0), 100)
     assert 0 <= pictures.min() <= pictures.max() <= 1
     assert labels.min() > -1e-4 and (labels.sum(1) - 1).abs().max() < 1e-4
+    assert 0.01 < covered.mean() < 0.15
     for label in (TONGUE, INSIDE):
         assert 0.3 < (labels[:, label].sum((1, 2)) > 20).float().mean() < 0.9
     assert torch.equal(SegmenterSamples(faces).batch(np.random.default_rng(0), 3)[0], pictures[:3])
@@ -65,8 +66,16 @@ def test_the_target_tongue_is_pink_whatever_was_filmed(faces):
     assert len(red) > 5 and red.min() > 0.45 and (green / red).max() < 0.65
 
 
-def test_sams_mask_is_kept_only_if_it_is_like_the_guess():
-    guess, near, far = np.zeros((3, 40, 40), bool)
-    guess[10:20, 10:20], near[10:21, 10:20], far[15:35, 15:35] = True, True, True
-    assert np.array_equal(accept(np.stack([far, near]), guess), near)
-    assert not accept(far[None], guess).any()
+def test_a_thing_held_up_hides_what_it_covers(faces):
+    for seed in range(30):
+        dark, light = (
+            occlude(
+                np.random.default_rng(seed),
+                np.full((96, 96, 3), level, np.float32),
+                np.full(3, 0.6),
+                faces[0].pixels,
+            )
+            for level in (0, 1)
+        )
+        assert np.isfinite(dark[0]).all()
+        assert np.abs(dark[0] - light[0])[dark[1] == 1].max(initial=0) < 1e-6

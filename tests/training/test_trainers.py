@@ -6,40 +6,28 @@ from torch import nn
 
 from tonguereenact.cli import main
 from tonguereenact.errors import InputError
+from tonguereenact.evaluation.judge import JudgeHead
 from tonguereenact.tongue.bisenet import BiSeNet
 from tonguereenact.tongue.networks import SynthesisNetworks
-from tonguereenact.tongue.weights import SEGMENTER, SYNTHESIS, load_weights
+from tonguereenact.tongue.weights import JUDGE, SEGMENTER, SYNTHESIS, load_weights
 from tonguereenact.training import segmenter, stored
+from tonguereenact.training.judge import train_judge
 from tonguereenact.training.loop import Trainer
-from tonguereenact.training.photographed import attach_labels
+from tonguereenact.training.segmenter_samples import SegmenterSamples
 
 
-@pytest.fixture(autouse=True)
-def one_thread():
-    """Several are far slower on a loaded machine."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.manual_seed(0)
-    yield
-    torch.set_num_threads(before)
-
-
-def test_the_segmenter_learns_and_has_its_tongues_labelled_once(faces, tmp_path, monkeypatch):
-    asked = []
-
-    def label(photographed, network):  # stands in for SAM, which is a large download
-        asked.append(len(photographed))
-        masks = np.zeros((len(photographed), *photographed[0].pixels.shape[:2]), np.uint8)
-        masks[:, 70:110, 75:105] = 255
-        return masks
-
-    monkeypatch.setattr(segmenter, "label_tongues", label)
-    losses = segmenter.train_segmenter(BiSeNet(), faces, tmp_path, 14)
+def test_the_segmenter_learns_and_resumes(faces, tmp_path):
+    samples = SegmenterSamples([face.halved() for face in faces])
+    losses = segmenter.fit_segmenter(BiSeNet(), samples, tmp_path / SEGMENTER, 14, 2e-3)
     assert losses[-1] < 0.9 * losses[0]
-    assert segmenter.train_segmenter(BiSeNet(), faces, tmp_path, 15)[:14] == losses
-    attach_labels(faces, tmp_path)
-    assert asked == [1] and faces[-1].tongue.any()
+    assert segmenter.fit_segmenter(BiSeNet(), samples, tmp_path / SEGMENTER, 15, 2e-3)[:14] == losses
     load_weights(BiSeNet(), tmp_path / SEGMENTER)
+
+
+def test_the_judge_learns(faces, tmp_path):
+    losses = train_judge(faces, tmp_path, 10)
+    assert losses[-1] < 0.9 * losses[0]
+    load_weights(JudgeHead(), tmp_path / JUDGE)
 
 
 def test_ohem_ignores_the_easy_pixels():

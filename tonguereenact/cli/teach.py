@@ -41,9 +41,7 @@ def run(args: argparse.Namespace) -> int:
 
     before, after, kept = teach(shots, target, args.train_steps)
     tell(f"IoU on {after.tongues} tongues held back: {before.iou:.3f} before, {after.iou:.3f} after")
-    tell(
-        f"False tongues in {after.shut_mouths} shut mouths: {before.false_tongues}, then {after.false_tongues}"
-    )
+    tell(f"False in {after.shut_mouths} shut mouths: {before.false_tongues}, then {after.false_tongues}")
     tell(
         f"Kept as {target}: `live` and `serve` now use it"
         if kept

@@ -10,11 +10,12 @@ from typing import Any
 from tonguereenact.cli.console import tell
 from tonguereenact.cli.options import user_path, whole_number
 from tonguereenact.errors import InputError
+from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, load_weights
 
 SEGMENTER_STEPS = 12000
 JUDGE_STEPS = 6000
 ROUNDS = 4
-SYNTHESIS_STEPS = 6500
+SYNTHESIS_STEPS = 10000
 FACES = "faces.npz"
 
 
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the most rounds of labelling",
     )
     parser.add_argument(
-        "--from-shipped", action="store_true", help="bootstrap from the shipped segmenter, not from scratch"
+        "--from-shipped", action="store_true", help="start from the shipped weights, not from scratch"
     )
     parser.add_argument("--judge-steps", type=count, default=JUDGE_STEPS, metavar="N")
     parser.add_argument("--synthesis-steps", type=count, default=SYNTHESIS_STEPS, metavar="N")
@@ -67,7 +68,6 @@ def run(args: argparse.Namespace) -> int:
         make_once(args.output / FACES, lambda draft: save_faces(find_faces(args.faces), draft))
     )
     if args.only in (None, "segmenter"):
-        from tonguereenact.tongue.weights import SHIPPED_WEIGHTS
         from tonguereenact.training.bootstrap import Bootstrap
 
         start = SHIPPED_WEIGHTS.segmenter if args.from_shipped else None
@@ -82,7 +82,10 @@ def run(args: argparse.Namespace) -> int:
         from tonguereenact.training.synthesis import train_synthesis
 
         torch.manual_seed(0)
-        train_synthesis(SynthesisNetworks(), faces, args.output, args.synthesis_steps)
+        networks = SynthesisNetworks()
+        if args.from_shipped:
+            load_weights(networks, SHIPPED_WEIGHTS.synthesis)
+        train_synthesis(networks, faces, args.output, args.synthesis_steps, args.from_shipped)
     tell(f"The weights are in {args.output}")
     return 0
 

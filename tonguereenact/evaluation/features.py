@@ -49,6 +49,6 @@ class Dino:
 
 def distance(one: Tensor, other: Tensor, region: Tensor) -> float:
     """The mean cosine distance of two windows' patches, within an (S, S) region of the window."""
-    weight = F.adaptive_avg_pool2d(around_mouth(region.float())[None], one.shape[-2:])[0]
+    weight = F.adaptive_avg_pool2d(around_mouth(region.float())[None], (one.shape[-2], one.shape[-1]))[0]
     apart = (1 - (one.float() * other.float()).sum(1)).mean(0)
     return float((apart * weight).sum() / weight.sum().clamp(min=1e-6))

@@ -53,6 +53,8 @@ def calmest(take: list[Moment]) -> int:
 def compare(tally: Tally, name: str, truth: Judged, window: np.ndarray, judge: Judge) -> None:
     mouth = truth.tongue | truth.inside
     if mouth.mean() >= LEAST_MOUTH:
+        levels = cv2.absdiff(window, truth.window)[mouth].mean()
+        tally.add(**{f"{name}_error_levels": levels})
         error = distance(truth.patches, judge(window).patches, torch.from_numpy(mouth))
         tally.add(
             **{

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import SupportsFloat
 
 import cv2
 import numpy as np
@@ -29,7 +30,7 @@ class Tally:
 
     values: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, **values: float) -> None:
+    def add(self, **values: SupportsFloat) -> None:
         for name, value in values.items():
             self.values[name].append(float(value))
 

@@ -6,10 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from tonguereenact.tensors import mix
 from tonguereenact.tongue.colour import IVORY, colour, grey
 from tonguereenact.tongue.draft import Draft
 from tonguereenact.tongue.layout import LATENT_CHANNELS, MAP_SIDE, SIDE
-from tonguereenact.tongue.resample import Resample
+from tonguereenact.tongue.resample import Resample, shrink
 
 TONGUE_PLANE = 4  # of `mouth_planes`
 MAX_SHADOW = 0.85
@@ -58,13 +59,16 @@ class Decoder(nn.Module):
         self.coarse = nn.Sequential(convolve(32, 32), convolve(32, 16))
         self.draft_fine = convolve(6, 16, 2, 2)
         self.fine = convolve(16, 16)
+        self.soft_bias = nn.Parameter(torch.zeros(32, 1, 1))
         self.head = nn.Conv2d(16, 5, 1)
         nn.init.zeros_(self.head.weight)
         self.head.bias = nn.Parameter(torch.tensor([0.0, 2, 0, 0, 0]))  # training starts near the paste
 
-    def forward(self, latent: Tensor, planes: Tensor) -> Lighting:
-        """`planes` are the draft's, from `mouth_planes`."""
-        coarse = self.coarse(_doubled(self.from_latent(latent)) + self.draft_coarse(planes))
+    def forward(self, latent: Tensor, planes: Tensor, soft: Tensor) -> Lighting:
+        """`planes` are the draft's, from `mouth_planes`, and `soft` is the portrait's softness."""
+        coarse = self.coarse(
+            _doubled(self.from_latent(latent)) + self.draft_coarse(planes) + soft * self.soft_bias
+        )
         answer = self.head(self.fine(_doubled(coarse) + self.draft_fine(planes))).float().contiguous()
         level, shares, shadow = answer.split([1, 3, 1], 1)
         # A palette of flesh and ivory: a free gain on each channel turned teeth green.
@@ -85,26 +89,54 @@ class Relight(nn.Module):
 
 
 class Sharpener(nn.Module):
-    """Brings back the edges and the seams between teeth that a webcam and resampling wear down.
+    """Smooths away a webcam's noise and blocks, and brings back the edges and the seams between teeth.
 
-    It changes brightness alone, so it cannot fringe an edge with colour.
+    It only blurs and changes brightness, so it cannot fringe an edge with colour.
     """
 
     def __init__(self) -> None:
         super().__init__()
         wide = nn.Sequential(nn.Conv2d(3, 16, 4, 2, 1), nn.LeakyReLU(0.1))
-        head = nn.Conv2d(16, 4, 1)
-        nn.init.zeros_(head.weight)
-        self.layers = nn.Sequential(wide, convolve(16, 16), convolve(16, 16), head)
+        self.layers = nn.Sequential(wide, convolve(16, 16), convolve(16, 16), _silent(16, 4))
+        self.soft_bias = nn.Parameter(torch.zeros(16, 1, 1))
+        self.surroundings = nn.Sequential(
+            convolve(16, 32, 4, 4), convolve(32, 32), convolve(32, 32), _silent(32, 64)
+        )
+        self.smoothing = _silent(16, 1)
 
-    def forward(self, mouth: Tensor, alpha: Tensor) -> Tensor:
-        change = self.layers(centred(mouth) * alpha).float().contiguous()
+    def forward(self, mouth: Tensor, alpha: Tensor, soft: Tensor) -> Tensor:
+        """(B, 5, S/2, S/2), for `Sharpen`: how much to blur, then the gain of each of four pixels."""
+        wide, first, second, head = self.layers
+        features = first(wide(centred(mouth) * alpha) + soft * self.soft_bias)
+        features = second(features + _doubled(F.pixel_shuffle(self.surroundings(features), 2)))
+        return torch.cat([self.smoothing(features), head(features)], 1).float().contiguous()
+
+
+class Sharpen(nn.Module):
+    """Applies the sharpener's answer to a mouth `side` pixels across."""
+
+    def __init__(self, side: int) -> None:
+        super().__init__()
+        self.enlarge = Resample(side // 2, side, 0.7)
+
+    def forward(self, mouth: Tensor, answer: Tensor) -> Tensor:
+        smoothing, change = answer.split([1, 4], 1)
+        blurred = self.enlarge(shrink(mouth, answer.shape[-1]))
+        mouth = mix(mouth, blurred, self.enlarge((3 * smoothing).tanh()))
         return mouth * F.pixel_shuffle((1 + change).clamp(0.1, 2.0), 2)
 
 
 def mouth_planes(draft: Draft) -> Tensor:
     """(B, 6, S, S): all that the networks know of the driver."""
     return torch.cat([centred(draft.mouth) * draft.alpha, draft.alpha, draft.tongue, draft.opening], 1)
+
+
+def _silent(inputs: int, outputs: int) -> nn.Conv2d:
+    """A layer that answers zero until it is trained."""
+    layer = nn.Conv2d(inputs, outputs, 1)
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
 
 
 def _unit_grey(values: tuple[float, float, float], like: Tensor) -> Tensor:

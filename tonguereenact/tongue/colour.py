@@ -18,6 +18,7 @@ _LUMA = (0.3, 0.59, 0.11)
 # Skin of every shade lies near one line in log colour. What is off the line is surely the light's doing.
 _ALONG_SKIN = (0.707, 0.0, -0.707)
 _OFF_SKIN = (-0.408, 0.816, -0.408)
+_TONED = (0.11, 0.18)  # how far off the line
 
 
 def colour(values: tuple[float, float, float], like: Tensor) -> Tensor:
@@ -64,7 +65,11 @@ def portrait_light(window: Tensor) -> Tensor:
     green = (tint[:, 1:2] / tint[:, :1]).clamp(min=1)
     gain = level * (tint / green.pow(colour((0, 1, 0.8), tint))).pow(saturation)
     identity = torch.eye(3, device=window.device)
-    return gain[..., 0] * mix(colour(_LUMA, window).view(1, 3), identity, saturation[:, 0])
+    luma = colour(_LUMA, window).view(1, 3)
+    lit = gain[..., 0] * mix(luma, identity, saturation[:, 0])
+    # No lamp makes skin this yellow-green: varnish or toning does, and pulls every colour toward its own.
+    toned = ramp(((skin / colour(SKIN, skin)).log() * colour(_OFF_SKIN, skin)).sum(1, keepdim=True), *_TONED)
+    return mix(lit, (0.7 * skin / grey(skin))[..., 0] * luma, 0.42 * toned[..., 0])
 
 
 def side_light(window: Tensor) -> Tensor:

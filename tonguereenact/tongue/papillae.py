@@ -25,7 +25,9 @@ class Papillae(nn.Module):
         self.enlarge = Resample(MAP_SIDE, SIDE)
         self.soften = Resample(MAP_SIDE, MAP_SIDE, 1.3)
 
-    def forward(self, mouth: Tensor, tongue: Tensor, side_light: Tensor) -> Tensor:
+    def forward(
+        self, mouth: Tensor, tongue: Tensor, side_light: Tensor, wet: Tensor, rough: Tensor
+    ) -> Tensor:
         """Roughen and wet the tongue in a (1, 3, SIDE, SIDE) mouth. The pattern moves with its mask."""
         tongue = shrink(tongue, MAP_SIDE)[0, 0]
         (x, width), (y, height) = _extent(tongue.sum(0)), _extent(tongue.sum(1))
@@ -35,8 +37,8 @@ class Papillae(nn.Module):
         slant = (tongue * across * down).sum() / (tongue.sum() + 1e-3)
         gloss = _highlights(across - slant * down, down, side_light) * ramp(self.soften(tongue), 0.6, 1)
         lit = ramp(mouth[:, :1], 0.55, 0.8)
-        shine = self.enlarge(gloss) * lit * (SHEEN + GLINT * (grain - 0.3).clamp(min=0))
-        return mouth * (1 + grain * self.enlarge(DEPTH * tongue)) + shine
+        shine = self.enlarge(gloss * wet) * lit * (SHEEN + GLINT * rough * (grain - 0.3).clamp(min=0))
+        return mouth * (1 + grain * self.enlarge(DEPTH * rough * tongue)) + shine
 
 
 def _extent(profile: Tensor) -> tuple[Tensor, Tensor]:

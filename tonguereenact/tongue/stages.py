@@ -20,7 +20,18 @@ from tonguereenact_engines import Spec, Stage
 _SHARED_CODE = ("layout", "geometry", "resample", "colour", "draft")
 _CODE = {
     "segmentation": ("segmentation", "bisenet", *_SHARED_CODE),
-    "synthesis": ("synthesis", "anchor", "autoencoder", "dilation", "networks", "papillae", *_SHARED_CODE),
+    "synthesis": (
+        "synthesis",
+        "anchor",
+        "autoencoder",
+        "dilation",
+        "networks",
+        "papillae",
+        "compose",
+        "steadying",
+        "style",
+        *_SHARED_CODE,
+    ),
 }
 
 
@@ -49,6 +60,7 @@ FOR_DECODE = {
     "alpha": _planes(1, SIDE),
     "draft_planes": _planes(6, NET_SIDE),
     "dilated": _planes(1, MAP_SIDE),
+    "detail": _planes(1, 1),
     "light": Spec((1, 3, 3)),
     "side_light": _planes(1, 1),
     "dark": _planes(3, 1),
@@ -83,6 +95,7 @@ def tongue_stages(weights: Weights = SHIPPED_WEIGHTS) -> TongueStages:
             {**_MOUTHS, "dt": _ONE, "dilation": _ONE},
             [*FOR_DENOISE, *FOR_DECODE],
             drafted=_LATENT,
+            mouth=_planes(3, SIDE),
         ),
         _stage(
             "synthesis.Denoise",

@@ -7,8 +7,9 @@ import numpy as np
 SIZES = ("small", "medium", "large")
 
 
-def strata(areas: Sequence[float]) -> np.ndarray:
+def strata(areas: Sequence[float | np.integer]) -> np.ndarray:
     """Each area's index in SIZES, which cut the range of the areas into equal parts."""
-    if not len(areas):
+    values = np.array(areas, float)
+    if not len(values):
         return np.zeros(0, int)
-    return np.digitize(areas, np.linspace(min(areas), max(areas), len(SIZES) + 1)[1:-1])
+    return np.digitize(values, np.linspace(values.min(), values.max(), len(SIZES) + 1)[1:-1])

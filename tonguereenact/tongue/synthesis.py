@@ -7,20 +7,22 @@ from torch import Tensor, nn
 
 from tonguereenact.tensors import mix
 from tonguereenact.tongue.anchor import Anchor
-from tonguereenact.tongue.autoencoder import TONGUE_PLANE, Relight, mouth_planes
-from tonguereenact.tongue.colour import portrait_light, shadow_colour, side_light
+from tonguereenact.tongue.autoencoder import TONGUE_PLANE, Relight, Sharpen, mouth_planes
+from tonguereenact.tongue.colour import portrait_light
+from tonguereenact.tongue.compose import Compose, Light, in_light
 from tonguereenact.tongue.dilation import dilate
 from tonguereenact.tongue.draft import Draft, blanked
 from tonguereenact.tongue.geometry import planes
 from tonguereenact.tongue.layout import LATENT_CHANNELS, LATENT_SIDE, MAP_SIDE, NET_SIDE, SIDE, TIMESTEPS
 from tonguereenact.tongue.networks import SynthesisNetworks
 from tonguereenact.tongue.papillae import Papillae
-from tonguereenact.tongue.resample import Resample, shrink
+from tonguereenact.tongue.resample import shrink
+from tonguereenact.tongue.steadying import Steady
+from tonguereenact.tongue.style import detail, roughness, softness
 from tonguereenact.tongue.weights import load_weights
 
 COLD_CHANGE = 0.25  # mean change of the draft's latent, inside the mask, past which the cache is of no use
 COLD_PAUSE = 0.25  # seconds between frames, likewise
-FAINTEST_SHADOW = 0.03
 
 
 class Paste(nn.Module):
@@ -32,7 +34,7 @@ class Paste(nn.Module):
         self, window: Tensor, lips: Tensor, layers: Tensor, driver_lips: Tensor, strength: Tensor
     ) -> Tensor:
         draft, trust = self.anchor(layers, driver_lips, lips)
-        mouth = _in_light(draft.mouth, portrait_light(shrink(planes(window), MAP_SIDE)))
+        mouth = in_light(draft.mouth, portrait_light(shrink(planes(window), MAP_SIDE)))
         return _as_window(mouth, _shown(draft, trust) * strength)
 
 
@@ -43,7 +45,7 @@ class Condition(nn.Module):
 
     def __init__(self, weights: Path) -> None:
         super().__init__()
-        self.anchor = Anchor()
+        self.anchor, self.steady = Anchor(), Steady()
         self.networks = load_weights(SynthesisNetworks(), weights)
         # The same noise in every frame, so that it cannot flicker.
         shape, seeded = (1, LATENT_CHANNELS, LATENT_SIDE, LATENT_SIDE), torch.Generator().manual_seed(0)
@@ -58,21 +60,24 @@ class Condition(nn.Module):
         dt: Tensor,
         dilation: Tensor,
         last_drafted: Tensor,
+        last_mouth: Tensor,
     ) -> tuple[Tensor, ...]:
         draft, trust = self.anchor(layers, driver_lips, lips)
+        recent = (dt < COLD_PAUSE) & (last_drafted.abs().max() > 0)
+        draft = draft._replace(mouth=self.steady(draft.mouth, last_mouth, recent))
         small = draft.small()
-        face = shrink(planes(window), NET_SIDE)
+        pixels = planes(window)
+        face = shrink(pixels, NET_SIDE)
         reference, drafted, *guidance = self.networks.conditions(blanked(face, small.opening), small)
         covered = shrink(small.alpha, MAP_SIDE)
         dilated = mix(covered, dilate(covered), dilation)
         mask = shrink(dilated, LATENT_SIDE)  # Eq. 8
         change = ((drafted - last_drafted).abs() * mask).mean() / mask.mean().clamp(min=1e-6)
-        warm = (change < COLD_CHANGE) & (dt < COLD_PAUSE) & (last_drafted.abs().max() > 0)
+        warm = (change < COLD_CHANGE) & recent
         for_denoise = (warm.float(), mask, reference, drafted, *guidance)
-        coarse = shrink(face, MAP_SIDE)
-        light = portrait_light(coarse), side_light(coarse), shadow_colour(coarse)
+        light = detail(pixels), *Light.of(shrink(face, MAP_SIDE))
         for_decode = (draft.mouth, _shown(draft, trust), mouth_planes(small), dilated, *light)
-        return torch.stack([drafted, self.noise]), *for_denoise, *for_decode, drafted * 1
+        return torch.stack([drafted, self.noise]), *for_denoise, *for_decode, drafted * 1, draft.mouth * 1
 
 
 class Denoise(nn.Module):
@@ -113,8 +118,7 @@ class Decode(nn.Module):
         super().__init__()
         networks = load_weights(SynthesisNetworks(), weights)
         self.decoder, self.sharpener = networks.decoder, networks.sharpener
-        self.enlarge = Resample(MAP_SIDE, SIDE, 0.5)
-        self.relight = Relight(SIDE)
+        self.relight, self.sharpen, self.compose = Relight(SIDE), Sharpen(SIDE), Compose(SIDE)
         self.papillae = Papillae()
 
     def forward(
@@ -125,29 +129,23 @@ class Decode(nn.Module):
         alpha: Tensor,
         draft_planes: Tensor,
         dilated: Tensor,
-        light: Tensor,
-        side: Tensor,
-        dark: Tensor,
+        fineness: Tensor,
+        *lit: Tensor,
     ) -> Tensor:
-        lighting = self.decoder(estimate[0], draft_planes)
-        mouth = self.sharpener(self.relight(mouth, lighting), alpha)
-        mouth = self.papillae(mouth, draft_planes[:, TONGUE_PLANE, None], side)
-        shadow = self.enlarge(lighting.shadow * dilated)
-        # The shadow is a dark veil, so the avatar's own pixels stay sharp under it at any size.
-        veil = (shadow - FAINTEST_SHADOW).clamp(min=0) * (1 - alpha)
-        covered = alpha + veil
-        share = alpha / covered.clamp(min=1e-6)
-        return _as_window(_in_light(dark + (mouth - dark) * share, light), covered * strength)
+        light, soft = Light(*lit), softness(fineness)
+        lighting = self.decoder(estimate[0], draft_planes, soft)
+        mouth = self.relight(mouth, lighting)
+        mouth = self.sharpen(mouth, self.sharpener(mouth, alpha, soft))
+        mouth = self.papillae(
+            mouth, draft_planes[:, TONGUE_PLANE, None], light.side, 1 - soft, roughness(fineness)
+        )
+        colours, covered = self.compose(mouth, alpha, lighting.shadow * dilated, light, soft)
+        return _as_window(colours, covered * strength)
 
 
 def _shown(draft: Draft, trust: Tensor) -> Tensor:
     return torch.maximum(draft.opening * trust, draft.tongue)
 
 
-def _in_light(mouth: Tensor, light: Tensor) -> Tensor:
-    """(1, 3, S, S) in white light -> (3, S * S) in the portrait's, in 0..255."""
-    return ((light[0] * 255) @ mouth.reshape(3, -1)).clamp(0, 255)
-
-
 def _as_window(colours: Tensor, alpha: Tensor) -> Tensor:
-    return torch.cat([colours, alpha.reshape(1, -1)]).T.reshape(SIDE, SIDE, 4)
+    return torch.cat([(colours * 255).clamp(0, 255), alpha], 1).reshape(4, -1).T.reshape(SIDE, SIDE, 4)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = "2"
 # Layers that version 1 lacks. Each starts out doing nothing, so its files draw as they always did.
-ADDED_LAYERS = ("cover_head.",)
+ADDED_LAYERS = ("cover_head.", "soft_bias", "surroundings.", "smoothing.")
 _READABLE = ("1", FORMAT_VERSION)
 SHIPPED = Path(__file__).parents[1] / "assets"
 SEGMENTER = "segmenter.safetensors"

@@ -20,7 +20,8 @@ HELD_OUT_EVERY = 3
 
 def render_avatars(folder: Path, faces: list[Face], segmenter: Path, seed: int) -> list[Face]:
     """Held-out people are paired only with each other, and a render is held out if its driver is."""
-    random, tracker, avatars = np.random.default_rng([seed, 4]), StillTracker(), []
+    random, tracker = np.random.default_rng([seed, 4]), StillTracker()
+    avatars: list[Face] = []
     faces = [face for face in faces if (folder / face.source).is_file()]
     sides = [FaceGroups([face for face in faces if face.is_held_out == held]) for held in (False, True)]
     count = min(PORTRAITS, sum(len(side.shut) for side in sides))

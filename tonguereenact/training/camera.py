@@ -76,13 +76,13 @@ def degrade(random: Random, picture: np.ndarray) -> np.ndarray:
 def compress(random: Random, picture: np.ndarray) -> np.ndarray:
     """Soft optics, a small face and a video codec, on a window at full size."""
     side = len(picture)
-    small = int(side * random.uniform(0.4, 1))
-    picture = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.4, 1.3))
+    small = int(side * random.uniform(0.5, 1.3))
+    picture = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.5, 1.4))
     picture = cv2.resize(picture, (small, small), interpolation=cv2.INTER_AREA)
     picture = picture + rgb(
-        random.standard_normal((small, small), np.float32) * (0.03 * random.random() ** 3)
+        random.standard_normal((small, small), np.float32) * (0.025 * random.random() ** 2)
     )
-    pixels = _through_jpeg(as_bytes(picture), int(random.integers(50, 98)))
+    pixels = _through_jpeg(as_bytes(picture), int(random.integers(28, 95)))
     return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_LINEAR).astype(np.float32) / 255
 
 

@@ -1,8 +1,9 @@
 """The optimiser loop that both trainers use: a schedule, a running average, progress and checkpoints."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -28,8 +29,8 @@ class Trainer:
     ) -> None:
         self._network, self._weights, self._steps, self._rate = network, weights, steps, rate
         self._checkpoint = checkpoint or weights.with_suffix(".checkpoint")
-        learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        self._optimiser = torch.optim.AdamW(learning, rate, weight_decay=0.02, fused=True)
+        self._learning = {name: each for name, each in network.named_parameters() if each.requires_grad}
+        self._optimiser = torch.optim.AdamW(self._learning.values(), rate, weight_decay=0.02, fused=True)
         averaging = get_ema_multi_avg_fn(1 - 1 / min(100, 1 + steps / 10))
         self._average = AveragedModel(network, multi_avg_fn=averaging, use_buffers=True)
         self.losses: list[float] = []
@@ -81,12 +82,17 @@ class Trainer:
                 raise ValueError("another format")
             self._network.load_state_dict(completed(state["network"], self._network))
             self._average.load_state_dict(completed(state["average"], self._average))
-            # Layers added since the checkpoint come last, and start with no momentum.
-            (saved,), (now,) = state["optimiser"]["param_groups"], self._optimiser.param_groups
-            saved["params"] = list(range(len(now["params"])))
-            self._optimiser.load_state_dict(state["optimiser"])
+            self._optimiser.load_state_dict(self._renumbered(state["optimiser"], state["network"]))
             self.losses = state["losses"]
         except Exception as error:  # unpickling a damaged file can raise nearly anything
             raise InputError(
                 f"cannot resume from {str(self._checkpoint)!r}: delete it to start again"
             ) from error
+
+    def _renumbered(self, saved: dict[str, Any], known: Container[str]) -> dict[str, Any]:
+        """An optimiser's state from when only the `known` tensors existed. The others start afresh."""
+        places = [place for place, name in enumerate(self._learning) if name in known]
+        return {
+            "state": {places[index]: moments for index, moments in saved["state"].items()},
+            "param_groups": [saved["param_groups"][0] | {"params": list(range(len(self._learning)))}],
+        }

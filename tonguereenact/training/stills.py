@@ -1,4 +1,4 @@
-"""One mouth twice: as it looks in some room, and in the flattering light that the synthesis aims at."""
+"""One mouth twice: as it looks in some room, and as the synthesis should draw it on a portrait."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from tonguereenact.tongue.colour import IVORY, PINK, side_light
-from tonguereenact.tongue.layout import MAP_SIDE, NET_SIDE, SIDE
+from tonguereenact.tongue.layout import MAP_SIDE, SIDE
 from tonguereenact.training import camera
 from tonguereenact.training.faces import Face, FaceGroups, pick
 from tonguereenact.training.mouths.canvas import (
@@ -28,7 +28,8 @@ from tonguereenact.training.mouths.tongue import Reach
 from tonguereenact.training.mouths.variety import random_scene
 from tonguereenact.training.textures import tongue_textures
 
-PHOTOGRAPHED_SHARE = 0.4
+TEETH_SHARE, TONGUE_SHARE = 0.3, 0.12  # photographed; the rest are rendered
+DULL_IVORY = (0.9, 0.82, 0.74)
 SHADE_WARMTH = (0, 0.1, 0.17)  # light in a mouth has bounced off flesh: the dimmer a tooth, the browner
 LEAST_DETAIL = 0.014  # a photo with a lower mean Laplacian, for its brightness, is too soft to learn from
 
@@ -36,28 +37,44 @@ LEAST_DETAIL = 0.014  # a photo with a lower mean Laplacian, for its brightness,
 class Still(NamedTuple):
     """Pictures are (S, S, 3) and planes (S, S), at SIDE unless it says otherwise."""
 
-    face: np.ndarray  # at NET_SIDE
+    face: np.ndarray
     filmed: np.ndarray
     mouth: np.ndarray
     shadow: np.ndarray  # at MAP_SIDE
     tongue: np.ndarray
     opening: np.ndarray
+    soft: np.ndarray = np.zeros((1, 1), np.float32)  # (1, 1): the portrait's softness
 
 
 class Stills:
     def __init__(self, faces: list[Face]) -> None:
         groups = FaceGroups(faces)
-        self._shut = groups.shut
+        self._shut, self._tongues = groups.shut, groups.tongues
         self._textures = tongue_textures(groups.tongues)
-        self._toothy = [face for face in groups.open if face.gap > 0.07 and _shows_sharp_teeth(face)]
+        teeth = [(face, _teeth_detail(face)) for face in groups.open if face.gap > 0.07]
+        self._toothy = [face for face, detail in teeth if detail > LEAST_DETAIL]
+        self._soft_toothy = [face for face, detail in teeth if detail > 0]
 
     def draw(self, random: Random) -> Still:
         canvas = Canvas.window(SIDE, float(np.exp(random.normal(0.03, 0.08))), random.normal(0, 0.05))
-        photographed = self._toothy and random.random() < PHOTOGRAPHED_SHARE
-        still = self._photographed(random, canvas) if photographed else self._rendered(random, canvas)
-        return still._replace(face=_shrunk(still.face, NET_SIDE), shadow=_shrunk(still.shadow, MAP_SIDE))
+        soft, kind = float(np.clip(random.uniform(-0.9, 2.1), 0, 1)), random.random()
+        toothy = self._soft_toothy if soft == 1 else self._toothy
+        if toothy and kind < TEETH_SHARE:
+            still = _photographed_teeth(random, pick(random, toothy), canvas)
+        elif self._tongues and kind > 1 - TONGUE_SHARE:
+            still = _photographed_tongue(random, pick(random, self._tongues), canvas, soft)
+        else:
+            still = self._rendered(random, canvas, soft)
+        # A soft portrait is a webcam's frame, or is smooth by design.
+        blur = 0.01 + soft * random.uniform(0.6, 1.3)
+        face, mouth = (
+            cv2.GaussianBlur(part, (0, 0), spread)
+            for part, spread in ((still.face, 1.3 * blur), (still.mouth, blur))
+        )
+        shadow = cv2.resize(still.shadow, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
+        return still._replace(face=face, mouth=mouth, shadow=shadow, soft=np.full((1, 1), soft, np.float32))
 
-    def _rendered(self, random: Random, canvas: Canvas) -> Still:
+    def _rendered(self, random: Random, canvas: Canvas, soft: float) -> Still:
         face = pick(random, self._shut)
         scene = random_scene(random, face, self._textures, open_only=True)
         if random.random() < 0.35:  # a cavity that the camera has lifted to grey
@@ -75,40 +92,60 @@ class Stills:
         filmed = fill_mouth(jaw, scene, canvas, own_teeth)
         side = float(side_light(torch.from_numpy(jaw.picture).permute(2, 0, 1)[None]))
         ideal = fill_mouth(jaw, _well_lit(scene, side), canvas, ivory)
-        mouth = ideal.mouth * rgb(1 + side * canvas.x)
-        mouth = over(_warm(mouth), _pink(mouth, ideal.tongue, scene), ideal.tongue / (ideal.alpha + 1e-3))
+        plain = fill_mouth(jaw, replace(scene, teeth=replace(scene.teeth, colour=DULL_IVORY)), canvas, ivory)
+        mouth = (ideal.mouth + soft * (plain.mouth - ideal.mouth)) * rgb(1 + side * canvas.x)
+        shadow = ideal.shadow + soft * (0.8 * plain.shadow - ideal.shadow)
+        mouth = over(
+            _warm(mouth),
+            _pink(mouth, ideal.tongue, _lies_inside(scene), soft),
+            ideal.tongue / (ideal.alpha + 1e-3),
+        )
         opening = jaw.opening
         # The avatar's lips often open less than the driver's did.
         if scene.tongue is not None and scene.tongue.reach is Reach.DOWN and random.random() < 0.3:
             opening = opening * canvas.cover(jaw.gap * random.uniform(0, 0.7) - jaw.under_upper)
         picture = _leaking(random, filmed.on(jaw.picture, light), jaw.picture, ideal.alpha)
         picture *= rgb(1 + 0.03 * mottle(random, SIDE, 8))
-        return Still(jaw.picture, picture, mouth, ideal.shadow, ideal.tongue, opening)
-
-    def _photographed(self, random: Random, canvas: Canvas) -> Still:
-        """Real teeth, which are to come out ivory whatever the light on them."""
-        pose = JawPose(
-            width=random.uniform(0.8, 1.1), skew=random.normal(0, 0.1), smile=random.normal(-0.01, 0.02)
-        )
-        jaw = pose_jaw(
-            pick(random, self._toothy), pose, replace(canvas, y=canvas.y * random.uniform(0.75, 1.15))
-        )
-        lip_shadow = (0.6 + 0.4 * smoothstep(jaw.under_upper, -0.005, 0.025)) * (
-            1 - 0.3 * unit(jaw.across**4)
-        )
-        mouth = _warm(_ivory(jaw, jaw.opening) * rgb(lip_shadow))
-        nothing = np.zeros_like(jaw.opening)
-        return Still(jaw.picture, jaw.picture, mouth, nothing, nothing, jaw.opening)
+        return Still(jaw.picture, picture, mouth, shadow, ideal.tongue, opening)
 
 
-def _shows_sharp_teeth(face: Face) -> bool:
+def _restretched(random: Random, face: Face, canvas: Canvas) -> Jaw:
+    pose = JawPose(
+        width=random.uniform(0.8, 1.1), skew=random.normal(0, 0.1), smile=random.normal(-0.01, 0.02)
+    )
+    return pose_jaw(face, pose, replace(canvas, y=canvas.y * random.uniform(0.75, 1.15)))
+
+
+def _photographed_teeth(random: Random, face: Face, canvas: Canvas) -> Still:
+    """Real teeth, which are to come out ivory whatever the light on them."""
+    jaw = _restretched(random, face, canvas)
+    lip_shadow = (0.6 + 0.4 * smoothstep(jaw.under_upper, -0.005, 0.025)) * (1 - 0.3 * unit(jaw.across**4))
+    mouth, nothing = _warm(_ivory(jaw, jaw.opening) * rgb(lip_shadow)), np.zeros_like(jaw.opening)
+    filmed = _leaking(random, jaw.picture, jaw.picture, jaw.opening)
+    return Still(jaw.picture, filmed, mouth, nothing, nothing, jaw.opening)
+
+
+def _photographed_tongue(random: Random, face: Face, canvas: Canvas, soft: float) -> Still:
+    """A real tongue's texture. Its harsh shading is evened, and its shadow is in the photo already."""
+    assert face.tongue is not None
+    jaw = _restretched(random, face, canvas)
+    tongue = face.sample(face.tongue, *jaw.source)
+    shading = (canvas.blur(jaw.picture * rgb(tongue), 0.06) + 0.01) / rgb(canvas.blur(tongue, 0.06) + 0.02)
+    inside = (tongue * jaw.opening).sum() > 0.9 * tongue.sum()
+    evened = _pink(jaw.picture / np.sqrt(shading), tongue, inside, soft)
+    mouth = over(_warm(unit(tinted(jaw.picture, 1 / camera.guess_light(random, face)))), evened, tongue)
+    filmed = over(jaw.picture, tinted(evened, camera.guess_light(random, face)), tongue)
+    return Still(jaw.picture, filmed, mouth, np.zeros_like(tongue), tongue, jaw.opening)
+
+
+def _teeth_detail(face: Face) -> float:
+    """The mean Laplacian of a photo that shows teeth, for its brightness; of any other, 0."""
     jaw = pose_jaw(face, JawPose(), Canvas.window(SIDE))
     if jaw.opening.max() < 1 or jaw.half_width < 0.2:  # in profile, the mesh's lips are not to be trusted
-        return False
+        return 0
     red, green, _ = _teeth_colour(jaw, jaw.opening)
     plane = cv2.GaussianBlur(jaw.picture[..., 1], (0, 0), 0.8)
-    detail = np.abs(cv2.Laplacian(plane, -1)).mean() / plane.mean()
-    return bool(green > max(0.38, 0.68 * red) and detail > LEAST_DETAIL)
+    return float(np.abs(cv2.Laplacian(plane, -1)).mean() / plane.mean() * (green > max(0.38, 0.68 * red)))
 
 
 def _teeth_colour(jaw: Jaw, within: np.ndarray) -> np.ndarray:
@@ -130,7 +167,9 @@ def _leaking(random: Random, picture: np.ndarray, face: np.ndarray, alpha: np.nd
     depth = cv2.distanceTransform((alpha > 0.5).view(np.uint8), cv2.DIST_L2, 3)
     outside = rgb(alpha < 0.01)
     around = cv2.GaussianBlur(face * outside, (0, 0), 3) / (cv2.GaussianBlur(outside, (0, 0), 3) + 1e-3)
-    leak = random.uniform(0, 1.8) * (0.5 + mottle(random, SIDE, 8))
+    if random.random() < 0.3:  # lipstick
+        around = tinted(around, np.exp(random.normal(0, 0.45, 3)))
+    leak = random.uniform(0, 2.6) * (0.5 + mottle(random, SIDE, 8))
     return over(picture, around, unit(leak - depth + 1) * (depth > 0))
 
 
@@ -160,12 +199,8 @@ def _lies_inside(scene: Scene) -> bool:
     return scene.tongue is not None and scene.tongue.reach is Reach.INSIDE and not scene.look.crease
 
 
-def _pink(mouth: np.ndarray, tongue: np.ndarray, scene: Scene) -> np.ndarray:
+def _pink(mouth: np.ndarray, tongue: np.ndarray, inside: bool, soft: float) -> np.ndarray:
     weight = rgb(tongue * mouth[..., 1])
     lit = (mouth * weight).sum((0, 1)) / (weight.sum((0, 1)) + 1e-4)
-    wanted = np.multiply(PINK, (0.81, 0.73, 0.73) if _lies_inside(scene) else 0.98)
+    wanted = np.multiply(PINK, (0.81, 0.73, 0.73) if inside else 0.98) * (1 - 0.1 * soft)
     return unit(tinted(mouth, wanted / (lit + 1e-3)))
-
-
-def _shrunk(picture: np.ndarray, side: int) -> np.ndarray:
-    return cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)

@@ -1,5 +1,6 @@
 """Trains the synthesis: the autoencoder first, then the guidance encoders and the UNet on its latents."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from tonguereenact.errors import InputError
 from tonguereenact.precision import half_precision
-from tonguereenact.tongue.autoencoder import Lighting, Relight, mouth_planes
+from tonguereenact.tongue.autoencoder import Lighting, Relight, Sharpen, mouth_planes
 from tonguereenact.tongue.colour import grey
+from tonguereenact.tongue.compose import Compose, Light
 from tonguereenact.tongue.dilation import dilate
 from tonguereenact.tongue.layout import LATENT_SIDE, MAP_SIDE, NET_SIDE, SIDE, TIMESTEPS
 from tonguereenact.tongue.networks import DRAFT_ERROR, SynthesisNetworks
@@ -17,22 +20,30 @@ from tonguereenact.tongue.resample import shrink
 from tonguereenact.tongue.weights import SYNTHESIS
 from tonguereenact.training.faces import Face
 from tonguereenact.training.loop import Trainer
+from tonguereenact.training.perception import Perception
 from tonguereenact.training.synthesis_samples import Batch, SynthesisSamples
+
+logger = logging.getLogger(__name__)
 
 BATCH = 8
 RATE = 2e-3
 AUTOENCODER_SHARE = 0.15  # of the steps
 PURE_NOISE_SHARE = 0.35  # of a batch, at the last timestep: with few steps it matters most
+PERCEPTUAL = 24
+PERCEIVED = 4  # of a batch: DINOv2 is slower than all the rest
 LATENT_JITTER = 0.1
 SCORED = 2 / 3  # of the window's side: fine detail is scored only around the mouth, which halves a step
 
 
-def train_synthesis(networks: SynthesisNetworks, faces: list[Face], folder: Path, steps: int) -> list[float]:
-    """Writes the weights into `folder`, and returns every step's loss."""
+def train_synthesis(
+    networks: SynthesisNetworks, faces: list[Face], folder: Path, steps: int, trained: bool = False
+) -> list[float]:
+    """Writes the weights into `folder`, and returns every step's loss. A `trained` encoder is kept."""
     networks.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     losses = _Losses(networks, SynthesisSamples(faces))
     trainer = Trainer(networks, folder / SYNTHESIS, steps, RATE)
-    trainer.run(losses.autoencoder, until=int(steps * AUTOENCODER_SHARE) + 1)
+    if not trained:
+        trainer.run(losses.autoencoder, until=int(steps * AUTOENCODER_SHARE) + 1)
     networks.encoder.requires_grad_(False)
     trainer.run(losses.diffusion)
     return trainer.losses
@@ -41,7 +52,13 @@ def train_synthesis(networks: SynthesisNetworks, faces: list[Face], folder: Path
 class _Losses:
     def __init__(self, networks: SynthesisNetworks, samples: SynthesisSamples) -> None:
         self._networks, self._samples = networks, samples
-        self._relight = Relight(round(SIDE * SCORED))
+        side = round(SIDE * SCORED)
+        self._relight, self._sharpen, self._compose = Relight(side), Sharpen(side), Compose(side)
+        try:
+            self._perception: Perception | None = Perception()
+        except InputError as error:
+            logger.warning("training with no perceptual loss, which gives a softer mouth: %s", error)
+            self._perception = None
 
     def autoencoder(self, random: np.random.Generator) -> Tensor:
         batch = self._samples.batch(random, BATCH)
@@ -79,16 +96,33 @@ class _Losses:
     def _picture_error(self, latent: Tensor, batch: Batch) -> Tensor:
         planes = mouth_planes(batch.small).contiguous(memory_format=torch.channels_last)
         with half_precision():
-            lighting = self._networks.decoder(latent, planes)
+            lighting = self._networks.decoder(latent, planes, batch.soft)
         alpha, truth = _scored(batch.draft.alpha), _scored(batch.mouth)
         mouth = self._relight(_scored(batch.draft.mouth), Lighting(*map(_scored, lighting)))
         with half_precision():
-            mouth = self._networks.sharpener(mouth, alpha)
+            answer = self._networks.sharpener(mouth, alpha, batch.soft)
+        mouth = self._sharpen(mouth, answer)
         # A small mouth counts for more than its share of pixels: most frames show one.
         weight = alpha / (alpha.sum((2, 3), keepdim=True) + 500).sqrt()
         covered = shrink(batch.small.alpha, MAP_SIDE)
         shade = ((lighting.shadow - batch.shadow) * (1 - covered)).abs().sum()
-        return 4 * (_mouth_error(mouth, truth, weight / weight.sum()) + 1.5 * shade / (covered.sum() + 1))
+        plain = _mouth_error(mouth, truth, weight / weight.sum()) + 1.5 * shade / (covered.sum() + 1)
+        if not self._perception:
+            return 4 * plain
+        found, wanted = (
+            self._on_face(mouth, lighting.shadow.detach(), batch),
+            self._on_face(truth, batch.shadow, batch),
+        )
+        return 4 * plain + PERCEPTUAL * self._perception(
+            found[:PERCEIVED], wanted[:PERCEIVED], alpha[:PERCEIVED]
+        )
+
+    def _on_face(self, mouth: Tensor, shadow: Tensor, batch: Batch) -> Tensor:
+        light = Light.of(shrink(batch.face, MAP_SIDE))
+        colours, covered = self._compose(
+            mouth, _scored(batch.draft.alpha), _scored(shadow), light, batch.soft
+        )
+        return torch.lerp(_scored(batch.face), colours, covered)
 
 
 def _mouth_error(mouth: Tensor, truth: Tensor, weight: Tensor) -> Tensor:

@@ -9,16 +9,20 @@ import torch
 from torch import Tensor
 
 from tonguereenact.tongue.draft import Draft, blanked, draft_from, masked_layers
+from tonguereenact.tongue.layout import NET_SIDE
+from tonguereenact.tongue.resample import shrink
 from tonguereenact.training import camera
 from tonguereenact.training.faces import Face
 from tonguereenact.training.mouths.canvas import Random, as_bytes, over, paint, smoothstep, tinted, unit
 from tonguereenact.training.stills import Still, Stills
 
-SCENES = 6000  # each is rendered once, and filmed afresh whenever it is drawn
+SCENES = 8000  # each is rendered once, and filmed afresh whenever it is drawn
 
 
 class Batch(NamedTuple):
-    reference: Tensor  # (B, 3, NET_SIDE, NET_SIDE): the tongue-absent face
+    face: Tensor  # (B, 3, SIDE, SIDE): the tongue-absent face
+    soft: Tensor  # (B, 1, 1, 1)
+    reference: Tensor  # the same face at NET_SIDE, with no teeth
     draft: Draft  # at SIDE
     small: Draft  # the same at NET_SIDE
     mouth: Tensor  # (B, 3, SIDE, SIDE): what the draft's mouth should look like
@@ -32,10 +36,10 @@ class SynthesisSamples:
 
     def batch(self, random: Random, size: int) -> Batch:
         samples = [self._sample(random) for _ in range(size)]
-        face, filmed, mouth, shadow, tongue, opening = map(_as_batch, zip(*samples, strict=True))
-        draft = draft_from(masked_layers(filmed, tongue, torch.maximum(tongue, opening)), opening)
+        face, filmed, mouth, shadow, tongue, opening, soft, seen = map(_as_batch, zip(*samples, strict=True))
+        draft = draft_from(masked_layers(filmed, tongue, torch.maximum(tongue, seen)), opening)
         small = draft.small()
-        return Batch(blanked(face, small.opening), draft, small, mouth, shadow)
+        return Batch(face, soft, blanked(shrink(face, NET_SIDE), small.opening), draft, small, mouth, shadow)
 
     def _sample(self, random: Random) -> list[np.ndarray]:
         still = Still(*(part * np.float32(1 / 255) for part in self._still(int(random.integers(SCENES)))))
@@ -49,7 +53,15 @@ class SynthesisSamples:
             edge = random.uniform(0.2, 0.45)
             tongue = tongue * (1 - still.opening * smoothstep(brightness, edge + 0.08, edge))
         still = still._replace(face=face, filmed=_film(random, filmed), tongue=tongue)
-        return [cv2.flip(part, 1) for part in still] if random.random() < 0.5 else list(still)
+        parts = [*still, _as_segmented(random, still.opening)]
+        return [cv2.flip(part, 1) for part in parts] if random.random() < 0.5 else parts
+
+
+def _as_segmented(random: Random, opening: np.ndarray) -> np.ndarray:
+    """The segmenter's mask is rounder than the lips, and fades at the corners."""
+    if random.random() < 0.3:
+        return opening
+    return opening * smoothstep(cv2.blur(opening, (int(random.integers(4, 12)) * 2 + 1, 1)), 0.5, 0.95)
 
 
 def _film(random: Random, picture: np.ndarray) -> np.ndarray:
@@ -57,7 +69,10 @@ def _film(random: Random, picture: np.ndarray) -> np.ndarray:
         green = picture[..., 1] * 0.6 + picture[..., 0] * 0.4
         drained = paint(green, random.normal(1, 0.06, 3))
         picture = over(picture, drained, smoothstep(green, 0.55, 0.1) * random.random())
-    return camera.compress(random, camera.relight(random, picture, 0.55))
+    picture = camera.relight(random, picture, 0.45)
+    if random.random() < 0.35:  # in a dark room, a codec keeps few levels and almost no colour
+        picture = picture * random.uniform(0.3, 0.7)
+    return camera.compress(random, picture)
 
 
 def _as_batch(parts: tuple[np.ndarray, ...]) -> Tensor:
