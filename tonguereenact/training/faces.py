@@ -7,6 +7,7 @@ their unit.
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -62,8 +63,9 @@ class Face:
 
     def halved(self) -> "Face":
         """At the segmenter's resolution, so that sampling it does not alias."""
+        halve = partial(cv2.resize, dsize=None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         return replace(
-            self, pixels=cv2.resize(self.pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            self, pixels=halve(self.pixels), tongue=None if self.tongue is None else halve(self.tongue)
         )
 
     def sample(self, layer: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
