@@ -13,7 +13,7 @@ from tonguereenact.tongue.layout import BACKGROUND, CLASSES, INSIDE, NET_SIDE, T
 from tonguereenact.training import camera
 from tonguereenact.training.faces import Face, FaceGroups, pick
 from tonguereenact.training.mouths.canvas import Canvas, Random, as_bytes, smoothstep, unit
-from tonguereenact.training.mouths.jaw import JawPose, pose_jaw
+from tonguereenact.training.mouths.jaw import Jaw, JawPose, pose_jaw
 from tonguereenact.training.mouths.lip_texture import lip_textured
 from tonguereenact.training.mouths.make_up import make_up, soften_lower_lip
 from tonguereenact.training.mouths.scene import Scene, render
@@ -135,14 +135,20 @@ def _photographed(random: Random, face: Face, canvas: Canvas) -> Sample:
         # With the tongue out the mesh guesses the lower lip, so trust its outline only above the tongue.
         above = np.maximum.accumulate(tongue[::-1])[::-1]
         inside = np.maximum(jaw.opening, stretched.cover(jaw.under_upper) * above * (jaw.over_lower > -0.05))
-        return Sample(jaw.picture, _label(tongue, inside * (1 - tongue)), jaw.lips)
+        return Sample(jaw.picture, _doubting_red(_label(tongue, inside * (1 - tongue)), jaw), jaw.lips)
     label = _label(np.zeros_like(jaw.opening), jaw.opening)
-    if face.gap > 0.1:  # anything red in there may be a dim tongue
-        red, green, _ = cv2.split(jaw.picture)
-        label[..., EITHER] = jaw.opening * ((green < 0.72 * red) & (red > 0.15) & (jaw.under_upper > 0.04))
-        label[..., INSIDE] -= label[..., EITHER]
+    if face.gap > 0.1:
+        label = _doubting_red(label, jaw)
     flesh = camera.skin_colour(jaw.picture) * [1.05, 0.85, 1.05]
     return Sample(make_up(random, jaw, canvas, flesh), label, jaw.lips)
+
+
+def _doubting_red(label: np.ndarray, jaw: Jaw) -> np.ndarray:
+    """Anything red in a photographed mouth may be a dim tongue, or the root that SAM leaves out."""
+    red, green, _ = cv2.split(jaw.picture)
+    label[..., EITHER] = label[..., INSIDE] * ((green < 0.72 * red) & (red > 0.12) & (jaw.under_upper > 0.03))
+    label[..., INSIDE] -= label[..., EITHER]
+    return label
 
 
 def _label(tongue: np.ndarray, inside: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ def random_scene(
         _lick: 0.07,
         _curl: 0.04,
         _gape: 0.15,
-        _wag: 0.07,
+        _wag: 0.04,
         _vowel: 0.13,
         _coo: 0.06,
         _speak: 0.11,
@@ -86,7 +86,7 @@ def _teeth(random: Random) -> Teeth:
         arch=between(-0.4, 0.9),
         unevenness=between(0, 0.008),
         cavity=(dark, dark * between(0.3, 0.5), dark * between(0.3, 0.5)),
-        palate=max(between(-0.4, 0.4), 0),
+        palate=max(between(-1.2, 0.3), 0),
     )
 
 
