@@ -15,6 +15,7 @@ from tonguereenact.training.faces import load_faces
 from tonguereenact.training.held_out import Score
 from tonguereenact.training.labelling import guess_tongue, label_tongues, on_window, overlap, verdict_on
 from tonguereenact.training.labels import ACCEPTED, labelled, labels_of, reviewed_path, save_labels
+from tonguereenact.training.segmenter import halfway
 
 
 @pytest.fixture(scope="module")
@@ -97,3 +98,11 @@ def test_rounds_end_when_held_out_people_stop_improving(faces, tmp_path, sam, mo
     rows = bootstrap.Bootstrap(tmp_path, faces, tmp_path, 4, 9, tmp_path / "0")()
     assert [row["gain"] for row in rows] == pytest.approx([0, 0.1, 0.15, 0.14])
     assert (tmp_path / SEGMENTER).read_text() == "2"
+
+
+def test_a_round_keeps_half_of_its_change_and_all_of_its_cover_head():
+    before, after = BiSeNet(), BiSeNet()
+    after.cover_head.bias.data.fill_(1)
+    mean = (before.head.weight + after.head.weight) / 2
+    kept = halfway(before, after)
+    assert kept.head.weight.allclose(mean, atol=1e-6) and kept.cover_head.bias.item() == 1

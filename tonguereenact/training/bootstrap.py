@@ -15,7 +15,7 @@ import numpy as np
 
 from tonguereenact.tongue.bisenet import BiSeNet
 from tonguereenact.tongue.strata import SIZES, strata
-from tonguereenact.tongue.weights import SEGMENTER, load_weights
+from tonguereenact.tongue.weights import SEGMENTER, load_weights, save_weights
 from tonguereenact.training.avatars import render_avatars
 from tonguereenact.training.faces import Face, load_faces, save_faces
 from tonguereenact.training.held_out import score
@@ -29,7 +29,7 @@ from tonguereenact.training.labels import (
     round_path,
     save_labels,
 )
-from tonguereenact.training.segmenter import fit_segmenter, pretrained_segmenter
+from tonguereenact.training.segmenter import fit_segmenter, halfway, pretrained_segmenter
 from tonguereenact.training.segmenter_samples import SegmenterSamples
 from tonguereenact.training.stored import FORMAT_VERSION
 from tonguereenact_engines.files import make_once, replacing
@@ -112,6 +112,7 @@ class Bootstrap:
         weights = self.run / "rounds" / f"{number}-{made_from.hexdigest()[:8]}.safetensors"
         samples = SegmenterSamples(faces, seed=10 + number, scenes=6 * steps)
         fit_segmenter(load_weights(BiSeNet(), model), samples, weights, steps, LATER_RATE)
+        save_weights(halfway(load_weights(BiSeNet(), model), load_weights(BiSeNet(), weights)), weights)
         return weights
 
     def _conclude(self, models: list[Path], counts: list[Row], faces: list[Face]) -> list[Row]:

@@ -47,6 +47,16 @@ def fit_segmenter(
     return trainer.losses
 
 
+def halfway(before: BiSeNet, after: BiSeNet) -> BiSeNet:
+    """`after`, with half of its change undone: a few new labels otherwise cost what they do not show."""
+    earlier = before.state_dict()
+    for name, tensor in after.state_dict().items():
+        # Labels say nothing of covered mouths, and older weights have that head untrained.
+        if tensor.is_floating_point() and not name.startswith("cover_head."):
+            tensor.lerp_(earlier[name], 0.5)
+    return after
+
+
 def ohem_loss(logits: Tensor, coverage: Tensor) -> Tensor:
     """Cross-entropy over the hardest pixels. (B, CLASSES, S, S) logits, (B, CLASSES + 1, S, S) coverages."""
     log_chance = logits.log_softmax(1)
