@@ -66,10 +66,10 @@ class Stills:
         else:
             still = self._rendered(random, canvas, soft)
         # A soft portrait is a webcam's frame, or is smooth by design.
-        blur = 0.01 + soft * random.uniform(0.6, 1.3)
+        blur = 0.01 + soft * random.uniform(0.45, 0.95)
         face, mouth = (
             cv2.GaussianBlur(part, (0, 0), spread)
-            for part, spread in ((still.face, 1.3 * blur), (still.mouth, blur))
+            for part, spread in ((still.face, 1.75 * blur), (still.mouth, blur))
         )
         shadow = cv2.resize(still.shadow, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
         return still._replace(face=face, mouth=mouth, shadow=shadow, soft=np.full((1, 1), soft, np.float32))
@@ -202,5 +202,5 @@ def _lies_inside(scene: Scene) -> bool:
 def _pink(mouth: np.ndarray, tongue: np.ndarray, inside: bool, soft: float) -> np.ndarray:
     weight = rgb(tongue * mouth[..., 1])
     lit = (mouth * weight).sum((0, 1)) / (weight.sum((0, 1)) + 1e-4)
-    wanted = np.multiply(PINK, (0.81, 0.73, 0.73) if inside else 0.98) * (1 - 0.1 * soft)
+    wanted = np.multiply(PINK, (0.77, 0.65, 0.65) if inside else 0.98) * (1 - 0.1 * soft)
     return unit(tinted(mouth, wanted / (lit + 1e-3)))
