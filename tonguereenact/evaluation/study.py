@@ -88,15 +88,17 @@ class Study:
         self.gallery.add(
             title, "driver", [take.moments[place].window for place in take.shown for _ in range(2)]
         )
+        rows, whole = self._tallies["tongue"], Tally()
         for name, backbone in self._cast.items():
             tally, windows = self._measure(take, backbone, self._full)
-            for row in (ALL, name, f"by {take.clip.name}"):
-                self._tallies["tongue"][row] += tally
+            for pooled in (rows[ALL], rows[name], whole):
+                pooled += tally
             pasted = self._theatre.draw([take.moments[place] for place in take.shown], backbone, PASTE)
             pairs = zip(
                 (frame.window for frame in pasted), (windows[place] for place in take.shown), strict=True
             )
             self.gallery.add(title, name, [window for pair in pairs for window in pair])
+        rows[f"by {take.clip.name}"] = whole
 
     def _ablations(self, take: Take) -> None:
         widest = take.moments[take.shown[-1]].number
