@@ -50,6 +50,7 @@ def test_options_reach_the_reenactor_wherever_they_stand(run, fake):
         "tongue": False,
         "label": False,
         "background": "#00b140",
+        "segmenter": None,
     }
     assert decode("out.webm")[0][1].shape == (180, 320, 3)
 
