@@ -1,0 +1,1 @@
+"""The kernels for a GPU, compiled on first use with NVRTC."""
