@@ -1,15 +1,19 @@
 """Where a frame runs. The frame's code only hands arrays between a runtime's stages and kernels."""
 
+import logging
 from typing import Protocol
 
 import numpy as np
 
 from tonguereenact.paths import cache_dir
 from tonguereenact_engines import Array, Runner, Stage
-from tonguereenact_engines.onnx_runtime import OnnxRunner
+from tonguereenact_engines.compiled import CompiledRunner
+from tonguereenact_engines.native.program import UnsupportedError
 from tonguereenact_kernels.cpu import windows
 from tonguereenact_kernels.cpu.splat import splat
 from tonguereenact_kernels.gaussians import Gaussians
+
+logger = logging.getLogger(__name__)
 
 
 class Runtime(Protocol):
@@ -30,7 +34,7 @@ class Runtime(Protocol):
 
 
 class CpuRuntime:
-    """Cached ONNX exports and the CPU kernels, on numpy arrays."""
+    """Stages compiled for this processor, and the CPU kernels, on numpy arrays."""
 
     name = "cpu"
     may_skip = True
@@ -39,7 +43,16 @@ class CpuRuntime:
     splat = staticmethod(splat)
 
     def load(self, stage: Stage) -> Runner:
-        return OnnxRunner(stage, cache_dir() / "onnx")
+        exports = cache_dir() / "onnx"
+        try:
+            return CompiledRunner(stage, exports, cache_dir() / "compiled")
+        except UnsupportedError as lack:
+            from tonguereenact_engines.onnx_runtime import OnnxRunner
+
+            logger.warning(
+                "%s runs in ONNX Runtime, which is slower: our compiler lacks %s", stage.name, lack
+            )
+            return OnnxRunner(stage, exports)
 
     def array(self, values: np.ndarray) -> np.ndarray:
         return values

@@ -1,4 +1,4 @@
-"""Ways to run a pure tensor stage: eager torch, or a cached export in ONNX Runtime."""
+"""Ways to run a pure tensor stage: eager torch, or its cached export, compiled or in ONNX Runtime."""
 
 from tonguereenact_engines.stage import Array, Runner, Spec, Stage
 

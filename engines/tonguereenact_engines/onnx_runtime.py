@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf
-from tqdm import tqdm
 
-from tonguereenact_engines.files import make_once
+from tonguereenact_engines.exports import exported
 from tonguereenact_engines.stage import Runner, Spec, Stage
 
 onnxruntime.disable_telemetry_events()
@@ -16,12 +15,12 @@ onnxruntime.disable_telemetry_events()
 
 class OnnxRunner(Runner):
     def __init__(self, stage: Stage, cache: Path) -> None:
-        path = cache / f"{stage.name}-{stage.fingerprint()}.onnx"
+        path = exported(stage, cache)
         try:
-            self._session = _open(stage, path)
+            self._session = _open(path)
         except (InvalidProtobuf, InvalidArgument, Fail):  # a damaged cache file is made again
             path.unlink(missing_ok=True)
-            self._session = _open(stage, path)
+            self._session = _open(exported(stage, cache))
         # The export drops arguments that the stage never reads.
         self._positions = {
             entry.name: int(entry.name.removeprefix("input_")) for entry in self._session.get_inputs()
@@ -35,18 +34,9 @@ class OnnxRunner(Runner):
         return self._session.run(None, {name: arguments[index] for name, index in self._positions.items()})
 
 
-def _open(stage: Stage, path: Path) -> onnxruntime.InferenceSession:
+def _open(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # Stages overlap on threads of their own; a pool inside each would fight them for the cores.
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    make_once(path, lambda draft: _export(stage, draft))
     return onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
-
-
-def _export(stage: Stage, path: Path) -> None:
-    with tqdm(total=1, desc=f"First use: converting {stage.name}", bar_format="{desc} [{elapsed}]") as bar:
-        from tonguereenact_engines.export import export_onnx
-
-        export_onnx(stage, path)
-        bar.update()

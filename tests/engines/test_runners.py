@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 import torch
 
+from tonguereenact.runtime import CpuRuntime
 from tonguereenact_engines import Spec, Stage
+from tonguereenact_engines.compiled import CompiledRunner
 from tonguereenact_engines.eager import EagerRunner
 from tonguereenact_engines.files import replacing
 from tonguereenact_engines.onnx_runtime import OnnxRunner
@@ -18,10 +20,11 @@ def summing(build=RunningSum, **more):
     return Stage("sum", build, inputs, ["doubled"], {"total": Spec((2,))}, **more)
 
 
-def test_both_engines_carry_state_and_reset(tmp_path):
+def test_all_engines_carry_state_and_reset(tmp_path):
     for runner, array in (
         (EagerRunner(summing(), "cpu"), torch.tensor),
         (OnnxRunner(summing(), tmp_path), np.array),
+        (CompiledRunner(summing(), tmp_path, tmp_path), np.array),
     ):
         inputs = array(np.float32([1, 2])), array(np.float32([0]))
         assert [runner(*inputs)[0].tolist() for _ in range(2)] == [[2, 4], [4, 8]]
@@ -35,6 +38,33 @@ def test_an_export_is_reused_and_a_damaged_one_made_again(tmp_path):
     (export,) = tmp_path.glob("*.onnx")
     export.write_bytes(export.read_bytes()[:50])
     assert OnnxRunner(summing(), tmp_path)(np.float32([1, 2]), np.float32([0]))[0].tolist() == [2, 4]
+
+
+def test_a_program_is_reused_and_a_damaged_one_made_again(tmp_path):
+    CompiledRunner(summing(), tmp_path, tmp_path)
+    (export,), (program,) = tmp_path.glob("*.onnx"), tmp_path.glob("*.zip")
+    export.write_bytes(b"")
+    CompiledRunner(summing(lambda: pytest.fail("built twice")), tmp_path, tmp_path)
+    code = bytearray(program.read_bytes())
+    code[200] ^= 1
+    program.write_bytes(code)
+    runner = CompiledRunner(summing(), tmp_path, tmp_path)
+    assert runner(np.float32([1, 2]), np.float32([0]))[0].tolist() == [2, 4]
+
+    for wrong in (np.float32([1]), np.float64([1, 2])):
+        with pytest.raises(ValueError, match="argument 0 of sum"):
+            runner(wrong, np.float32([0]))
+
+
+def test_a_stage_that_cannot_be_compiled_runs_all_the_same_and_says_so(tmp_path, monkeypatch, caplog):
+    class Cumulative(torch.nn.Module):
+        def forward(self, value):
+            return value.cumsum(0)
+
+    monkeypatch.setenv("TONGUEREENACT_CACHE", str(tmp_path))
+    runner = CpuRuntime().load(Stage("cumulative", Cumulative, {"value": Spec((2,))}, ["sums"]))
+    assert runner(np.float32([1, 2]))[0].tolist() == [1, 3]
+    assert "slower" in caplog.text and "CumSum" in caplog.text
 
 
 def test_changed_weights_get_another_export(tmp_path):

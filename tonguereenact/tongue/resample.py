@@ -21,7 +21,7 @@ class Resample(nn.Module):
         self.register_buffer("taps", taps / taps.sum(1, keepdim=True), persistent=False)
 
     def forward(self, planes: Tensor) -> Tensor:
-        return self.taps @ planes @ self.taps.T
+        return self.taps @ self.across(planes)  # along the rows costs more, so do it while they are few
 
     def across(self, planes: Tensor) -> Tensor:
         """Along the rows only."""

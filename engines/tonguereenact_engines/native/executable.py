@@ -1,0 +1,41 @@
+"""A program in memory, ready to be called."""
+
+import ctypes
+import math
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+
+from tonguereenact_engines.native.processor import Processor
+from tonguereenact_engines.native.program import Program
+
+_LINE_BYTES = 64
+
+
+class Executable:
+    """The caller answers for its arguments being contiguous, and of the compiled shapes and types."""
+
+    def __init__(self, program: Program, processor: Processor) -> None:
+        self.layout = program.layout
+        self._engine = processor.load(program.machine_code)
+        self._run = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self._engine.get_function_address("run"))
+        self._weights, self._scratch = aligned(len(program.weights)), aligned(self.layout.scratch)
+        self._weights[:], self._scratch[:] = program.weights, 0
+        self._kept = self._weights.ctypes.data, self._scratch.ctypes.data
+        self._outputs = [(slice(at, at + math.prod(shape)), shape) for at, shape in self.layout.outputs]
+        self._using_scratch = threading.Lock()
+
+    def __call__(self, arguments: Sequence[np.ndarray]) -> list[np.ndarray]:
+        block = aligned(self.layout.output_size)
+        addresses = [*self._kept, *(array.ctypes.data for array in (block, *arguments))]
+        with self._using_scratch:
+            self._run((ctypes.c_void_p * len(addresses))(*addresses))
+        return [block[part].reshape(shape) for part, shape in self._outputs]
+
+
+def aligned(floats: int) -> np.ndarray:
+    """Unset, and starting on a cache line: a vector that straddles two costs twice as much."""
+    spare = np.empty(floats + _LINE_BYTES // 4, np.float32)
+    skip = -spare.ctypes.data % _LINE_BYTES // 4
+    return spare[skip : skip + floats]

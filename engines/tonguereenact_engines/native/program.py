@@ -1,0 +1,45 @@
+"""A compiled stage, and its file in the cache."""
+
+import json
+import zipfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+
+class UnsupportedError(Exception):
+    """The graph needs something that the compiler lacks."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Sizes and offsets are in floats."""
+
+    scratch: int
+    outputs: list[tuple[int, list[int]]]  # each one's offset and shape
+    output_size: int
+    operations: int  # in one run; a multiply-add is one
+    traffic: int  # bytes of inputs, weights and outputs
+
+
+@dataclass(frozen=True)
+class Program:
+    """`run(pointers)` takes the weights, zeroed scratch, the outputs' block, then the stage's arguments."""
+
+    machine_code: bytes
+    weights: np.ndarray
+    layout: Layout
+
+    def save(self, path: Path) -> None:
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("code", self.machine_code)
+            archive.writestr("weights", self.weights.tobytes())
+            archive.writestr("layout", json.dumps(asdict(self.layout)))
+
+    @classmethod
+    def read(cls, path: Path) -> "Program":
+        """The archive's checksums keep damaged code from running."""
+        with zipfile.ZipFile(path) as archive:
+            weights = np.frombuffer(archive.read("weights"), np.float32)
+            return cls(archive.read("code"), weights, Layout(**json.loads(archive.read("layout"))))
