@@ -1,24 +1,61 @@
 """Choosing the runtime that a device's name stands for."""
 
+import ctypes
 import logging
+import sys
 
 from tonguereenact.errors import InputError
 from tonguereenact.runtime import CpuRuntime, Runtime
 
+_DRIVER = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
+_log = logging.getLogger("tonguereenact")
+
 
 def choose_runtime(device: str) -> Runtime:
-    """ "auto" is the CPU: CUDA runs only the untuned reference path so far, and must be asked for."""
-    if device in ("auto", "cpu"):
-        return CpuRuntime()
-    if device != "cuda":
+    """ "auto" is an NVIDIA GPU if it can run the fast path, and otherwise the CPU."""
+    if device not in ("auto", "cpu", "cuda"):
         raise InputError(f"there is no device {device!r}: choose auto, cpu or cuda")
-    import torch
+    if device == "cpu" or (device == "auto" and not has_nvidia_driver()):
+        return CpuRuntime()
+    try:
+        return cuda_runtime()
+    except InputError as error:
+        if device == "auto":
+            _log.warning(f"The CPU does the work, as {error}")
+            return CpuRuntime()
+        _require_gpu()
+        from tonguereenact.torch_runtime import TorchRuntime
 
-    from tonguereenact.torch_runtime import TorchRuntime
+        _log.warning(f"CUDA runs as plain torch, which is slower than most CPUs, as {error}")
+        return TorchRuntime("cuda")
+
+
+def has_nvidia_driver() -> bool:
+    """Asked without torch, which takes seconds to import."""
+    try:
+        return bool(ctypes.CDLL(_DRIVER))
+    except OSError:
+        return False
+
+
+def cuda_runtime() -> Runtime:
+    _require_gpu()
+    try:
+        from tonguereenact.cuda.runtime import CudaRuntime
+
+        return CudaRuntime()
+    except (ImportError, RuntimeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"the CUDA kernels do not load ({cause}): install TongueReenact's extra [cuda], "
+            "and NVIDIA's driver 580 or later"
+        ) from error
+
+
+def _require_gpu() -> None:
+    import torch
 
     if not torch.cuda.is_available():
         raise InputError(
             "torch sees no CUDA device: install an NVIDIA driver and torch's CUDA build, or use the CPU"
         )
-    logging.getLogger("tonguereenact").warning("CUDA runs the untuned reference path; the CPU may be faster")
-    return TorchRuntime("cuda")

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from time import monotonic
@@ -11,24 +12,18 @@ import cv2
 import numpy as np
 
 from tonguereenact.assets import SAMPLE_PORTRAIT
-from tonguereenact.avatar.backbone import Backbone, GaussianBackbone, at_rest
 from tonguereenact.avatar.backgrounds import Background, choose_background
 from tonguereenact.avatar.lift import Avatar, lift
 from tonguereenact.avatar.portrait import find_portrait
-from tonguereenact.avatar.rig import POSING
 from tonguereenact.devices import choose_runtime
 from tonguereenact.errors import InputError
-from tonguereenact.frame import FrameStep
 from tonguereenact.images import ImageSource, describe, load_image
 from tonguereenact.label import label_window
 from tonguereenact.runtime import Runtime
+from tonguereenact.steps import Recipe, make_step
 from tonguereenact.tongue.layout import DEFAULT_STEPS, MAX_STEPS
-from tonguereenact.tongue.transfer import TongueTransfer
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights, checked
-from tonguereenact.tracking.stages import Motion
 from tonguereenact.tracking.still import StillTracker
-from tonguereenact.tracking.tracker import Tracked, Tracker
-from tonguereenact_engines import Array
 
 MIN_SIDE, MAX_SIDE = 64, 2160
 PORTRAIT_SIDE = 4096
@@ -57,15 +52,12 @@ class Reenactor:
         self.tongue = True
         self.mirror = False
         self._runtime, self._size = runtime, size
-        self._label = [runtime.array(part) for part in label_window(size)] if label else None
-        self._watching, self._drawing = threading.RLock(), threading.RLock()  # taken in this order
-        self._dressing = threading.Lock()
+        self._watching, self._dressing = threading.RLock(), threading.Lock()
         self._still = StillTracker()
         avatar = lift(find_portrait(photo, name, self._still), size, self._still)
-        self._posing = runtime.load(POSING)
+        recipe = Recipe(steps, weights, label_window(size) if label else None)
+        self._step = make_step(runtime, self._still, recipe)
         self._dress(avatar, background)
-        self._tracker = Tracker(runtime, self._still)
-        self._step = FrameStep(runtime, self._tracker, TongueTransfer(runtime, steps, weights))
         self._mirrored = False
         self._hints: tuple[str, ...] = ()
         self.reset()
@@ -112,18 +104,9 @@ class Reenactor:
         with self._watching:
             if self.mirror != self._mirrored:
                 self._mirrored = self.mirror
-                with self._drawing:
-                    self._step.reset()
+                self._step.reset()
             frame = cv2.flip(rgb, 1) if self._mirrored else np.ascontiguousarray(rgb)
-            watched = self._step.watch(frame, self._advance(time), self.tongue)
-            self._hints = self._advise(frame, watched.tracked)
-            self._found = watched.tracked.found
-
-        def draw() -> np.ndarray:
-            with self._drawing:
-                return self._finish(self._step.draw(watched, self._backbone))
-
-        return draw
+            return self._step.begin(frame, self._advance(time), self.tongue, partial(self._note, frame))
 
     def still(self, rgb: np.ndarray) -> np.ndarray:
         """The portrait with the pose and expression of one photo. Forgets any earlier driver."""
@@ -133,7 +116,7 @@ class Reenactor:
 
     def rest(self) -> np.ndarray:
         """The portrait with no driver."""
-        return self._finish(self._backbone.render(Motion(*map(self._runtime.array, at_rest()))).picture)
+        return self._step.rest()
 
     def set_portrait(self, portrait: ImageSource | None) -> None:
         """Prepare another portrait on this thread, then swap it in between two frames."""
@@ -150,11 +133,11 @@ class Reenactor:
     def recalibrate(self) -> None:
         """Take the driver's next frame as their neutral face and pose."""
         with self._watching:
-            self._tracker.recalibrate()
+            self._step.recalibrate()
 
     def reset(self) -> None:
         """Forget the driver, as before the first frame."""
-        with self._watching, self._drawing:
+        with self._watching:
             self._step.reset()
             self._time: float | None = None
             self._hints = ()
@@ -195,8 +178,8 @@ class Reenactor:
         return self._step.stage_ms
 
     def _dress(self, avatar: Avatar, background: Background) -> None:
+        self._step.dress(avatar, background)
         self._avatar, self._background = avatar, background
-        self._backbone: Backbone = GaussianBackbone(self._runtime, self._posing, avatar, background)
 
     def _advance(self, time: float | None) -> float:
         last, self._time = self._time, monotonic() if time is None else time
@@ -204,17 +187,15 @@ class Reenactor:
             return _USUAL_DT
         return min(max(self._time - last, _SHORTEST_DT), _LONGEST_DT)
 
-    def _advise(self, frame: np.ndarray, tracked: Tracked) -> tuple[str, ...]:
-        if tracked.found:
-            x, y = self._runtime.read(tracked.landmarks)[::4, :2].astype(int).T
-            pixels = frame[y.clip(0, frame.shape[0] - 1), x.clip(0, frame.shape[1] - 1)]
-        else:
+    def _note(self, frame: np.ndarray, landmarks: np.ndarray | None) -> None:
+        self._found = landmarks is not None
+        if landmarks is None:
             pixels = frame[::32, ::32]
+        else:
+            x, y = landmarks[::4, :2].astype(int).T
+            pixels = frame[y.clip(0, frame.shape[0] - 1), x.clip(0, frame.shape[1] - 1)]
         dark = (pixels.max(-1) > _DARK_BELOW).mean() < 0.15
-        return ("no face",) * (not tracked.found) + ("too dark",) * bool(dark)
-
-    def _finish(self, picture: Array) -> np.ndarray:
-        return self._runtime.read(self._runtime.blend(picture, *self._label) if self._label else picture)
+        self._hints = ("no face",) * (not self._found) + ("too dark",) * bool(dark)
 
 
 def _read(portrait: ImageSource | None) -> tuple[np.ndarray, str]:

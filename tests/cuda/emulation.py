@@ -44,7 +44,9 @@ class EmulatedKernels:
         with tempfile.TemporaryDirectory() as folder:
             library = Path(folder) / "kernels.so"
             command = ["g++", "-x", "c++", "-std=c++17", "-O0", "-w", "-shared", "-fPIC", "-o", library, "-"]
-            subprocess.run(command, input="\n".join([SHIM, whole_source(source), *entries]).encode(), check=True)
+            subprocess.run(
+                command, input="\n".join([SHIM, whole_source(source), *entries]).encode(), check=True
+            )
             self._library = ctypes.CDLL(str(library))
 
     def launch(self, name, blocks, *arguments):

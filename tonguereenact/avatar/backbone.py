@@ -35,6 +35,11 @@ class GaussianBackbone:
         self._gaussians = Gaussians(*map(runtime.array, gaussians))
         self._background = runtime.array(background.behind(avatar.background))
 
+    @property
+    def arrays(self) -> list[Array]:
+        """All that it holds of the avatar."""
+        return [*self._rig, *self._gaussians, self._background]
+
     def render(self, motion: Motion) -> Render:
         vertices, landmarks = self._posing(*motion, *self._rig)
         return Render(self._runtime.splat(self._gaussians, vertices, self._background), landmarks)

@@ -212,7 +212,9 @@ def _gather_points(call: Call) -> Value:
 
 def _expand(call: Call) -> Value:
     source = call.operands[0]
-    return Value(call.shape, lambda scope, at: scope.read(source, source.spread(call.shape, at)), call.kind, True)
+    return Value(
+        call.shape, lambda scope, at: scope.read(source, source.spread(call.shape, at)), call.kind, True
+    )
 
 
 def _reshape(call: Call) -> Value:

@@ -9,6 +9,7 @@ from cuda.bindings import driver, nvrtc
 from torch import Tensor
 
 BLOCK = 256
+OPTIONS = [b"-std=c++17", b"-prec-div=false", b"-prec-sqrt=false"]
 _EARLY_LAUNCH_FROM = 90
 
 
@@ -37,7 +38,7 @@ def compile_source(source: str, architecture: int) -> bytes:
     """Machine code, which any driver of the same CUDA major version loads."""
     (program,) = _checked(nvrtc.nvrtcCreateProgram(whole_source(source).encode(), b"kernels.cu", 0, [], []))
     try:
-        options = [b"-arch=sm_%d" % architecture, b"-std=c++17", b"-prec-div=false", b"-prec-sqrt=false"]
+        options = [b"-arch=sm_%d" % architecture, *OPTIONS]
         if nvrtc.nvrtcCompileProgram(program, len(options), options)[0]:
             log = bytes(*_checked(nvrtc.nvrtcGetProgramLogSize(program)))
             nvrtc.nvrtcGetProgramLog(program, log)

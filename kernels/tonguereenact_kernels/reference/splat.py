@@ -20,16 +20,8 @@ from tonguereenact_kernels.gaussians import (
 def splat(gaussians: Gaussians, vertices: Tensor, background: Tensor) -> Tensor:
     """Posed (V, 4) vertices and a uint8 (H, W, 3) background to a new uint8 picture."""
     height, width = background.shape[:2]
-    corners = vertices[gaussians.corners]
-    edges = corners[:, 1:, :3] - corners[:, :1, :3]
-    conic, density = _footprints(edges[..., :2].transpose(1, 2) @ gaussians.per_cell)
-
-    owner = gaussians.triangle
-    x, y, nearness = (corners[owner, 0, :3] + (gaussians.barycentric[..., None] * edges[owner]).sum(1)).T
-    near, opacity = nearness**NEARNESS_POWER, corners[owner, 0, 3]
-    scales = torch.stack([near] * COVER + [opacity], 1) * density[owner, None]
-    values = gaussians.values[:, : COVER + 1] * scales
-    xx, xy, yy = conic[owner].T[..., None]
+    centres, conics, values = place(gaussians, vertices)
+    (x, y), (xx, xy, yy) = centres.T, conics.T[..., None]
 
     reach = math.ceil(RADIUS * MAX_STRETCH - 0.5)
     columns = x.floor()[:, None] + torch.arange(-reach, reach + 1, device=x.device)
@@ -40,12 +32,29 @@ def splat(gaussians: Gaussians, vertices: Tensor, background: Tensor) -> Tensor:
         dy = row + 0.5 - y[:, None]
         falloff = (1 - xx * dx * dx - xy * dx * dy - yy * dy * dy).clamp(min=0) ** 4
         inside = (columns >= 0) & (columns < width) & (row >= 0) & (row < height)
-        pixel = (gaussians.layer[owner, None] * height + row.long()) * width + columns.long()
+        pixel = (gaussians.layer[gaussians.triangle, None] * height + row.long()) * width + columns.long()
         shares = (falloff * inside)[..., None] * values[:, None]
         sums.index_add_(0, (pixel * inside).flatten(), shares.flatten(0, 1))
+    return lay_over(sums.view(LAYERS, height, width, -1), background)
 
+
+def place(gaussians: Gaussians, vertices: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Each Gaussian's (N, 2) centre, (N, 3) falloff terms, and (N, COVER + 1) weighted values."""
+    corners = vertices[gaussians.corners]
+    edges = corners[:, 1:, :3] - corners[:, :1, :3]
+    conic, density = _footprints(edges[..., :2].transpose(1, 2) @ gaussians.per_cell)
+
+    owner = gaussians.triangle
+    x, y, nearness = (corners[owner, 0, :3] + (gaussians.barycentric[..., None] * edges[owner]).sum(1)).T
+    near, opacity = nearness**NEARNESS_POWER, corners[owner, 0, 3]
+    scales = torch.stack([near] * COVER + [opacity], 1) * density[owner, None]
+    return torch.stack([x, y], 1), conic[owner], gaussians.values[:, : COVER + 1] * scales
+
+
+def lay_over(sums: Tensor, background: Tensor) -> Tensor:
+    """(LAYERS, H, W, lanes) sums over a uint8 (H, W, 3) background."""
     picture = background.float()
-    for layer in sums.view(LAYERS, height, width, -1):
+    for layer in sums:
         mean = layer / layer[..., WEIGHT, None].clamp(min=1e-30) * layer[..., COVER, None].clamp(max=1)
         picture = (picture * (1 - mean[..., ALPHA, None]) + mean[..., :ALPHA]).clamp(0, 255).round()
     return picture.to(torch.uint8)

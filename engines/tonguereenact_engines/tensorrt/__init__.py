@@ -1,0 +1,1 @@
+"""Networks as FP16 TensorRT engines."""

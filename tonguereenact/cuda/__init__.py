@@ -1,0 +1,1 @@
+"""The frame as one CUDA graph."""

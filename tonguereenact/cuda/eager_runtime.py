@@ -1,0 +1,48 @@
+"""The whole frame in plain torch, on any device: what the CUDA runtime builds on, and is tested against."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+
+from tonguereenact.cuda.step import WholeFrameStep
+from tonguereenact.steps import Recipe, Step
+from tonguereenact.torch_runtime import TorchRuntime
+from tonguereenact.tracking.still import StillTracker
+from tonguereenact_engines import Runner, Stage, conveyor
+
+
+class WholeFrameRuntime(TorchRuntime):
+    """Serves one Reenactor."""
+
+    def __init__(self, device: str) -> None:
+        super().__init__(device)
+        self.runners: list[Runner] = []
+        self.faults = torch.zeros(2, device=device)  # as in `packets.Flags`
+
+    def make_step(self, still: StillTracker, recipe: Recipe) -> Step:
+        return WholeFrameStep(self, still, recipe)
+
+    def load(self, stage: Stage) -> Runner:
+        self.runners.append(self.new_runner(stage))
+        return self.runners[-1]
+
+    def new_runner(self, stage: Stage) -> Runner:
+        return super().load(stage)
+
+    def conveyor(self, step: conveyor.Step, length: int) -> conveyor.Conveyor:
+        return conveyor.EagerConveyor(step, length, self.name)
+
+    @contextmanager
+    def beside(self, wait: bool = False) -> Iterator[Callable[[], None]]:
+        """The block's work may overlap what follows, until the function that it yields is called.
+
+        With `wait`, it overlaps what came before too, and the host waits for it at the block's end.
+        """
+        yield lambda: None
+
+    def finish(self) -> None:
+        """Wait for the work so far."""
+
+    def mend(self, overflow: bool, nan: bool) -> None:
+        self.faults.zero_()

@@ -1,0 +1,72 @@
+"""gsplat's compiled part. Left to itself, it builds at its first call, and stalls a stream for minutes."""
+
+import os
+import shutil
+import sys
+from importlib import import_module, metadata, util
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+
+import psutil
+import torch
+
+from tonguereenact.errors import InputError
+from tonguereenact.paths import cache_dir
+from tonguereenact_engines.files import replacing
+from tonguereenact_kernels.tiles.splat import Rasteriser
+
+_PREBUILT = "gsplat.csrc"  # what gsplat tries before it builds
+_BUILT_NAME = "gsplat_cuda"
+_GB_A_JOB = 4
+
+
+def rasteriser() -> Rasteriser:
+    """Never builds."""
+    if not _is_prebuilt():
+        spec = util.spec_from_file_location(_BUILT_NAME, _path())
+        if not (spec and spec.loader and _path().exists()):
+            raise InputError("gsplat is not built for this torch and GPU: run 'tonguereenact build-engines'")
+        try:
+            module = util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+        except ImportError as error:
+            raise InputError(
+                f"gsplat does not load: delete {_path()} and run 'tonguereenact build-engines'"
+            ) from error
+        sys.modules[_PREBUILT] = module
+    return import_module("gsplat").rasterize_to_pixels
+
+
+def build() -> None:
+    if _is_prebuilt() or _path().exists():
+        return
+    jobs = min(os.cpu_count() or 1, psutil.virtual_memory().available // (_GB_A_JOB << 30))
+    os.environ.setdefault("MAX_JOBS", str(max(jobs, 1)))
+    os.environ.setdefault("TORCH_CUDA_ARCH_LIST", _architecture())
+    cure = f"install the CUDA {torch.version.cuda} toolkit and a C++ compiler, and activate the environment"
+    try:
+        module = import_module("gsplat.cuda._backend")._C
+    except (RuntimeError, ImportError, OSError) as error:
+        log = cache_dir() / "gsplat-build.log"
+        log.write_text(str(error), "utf-8")
+        raise InputError(f"gsplat cannot build (see {log}): {cure}") from error
+    if module is None:
+        raise InputError(f"gsplat finds no nvcc to build with: {cure}")
+    _path().parent.mkdir(exist_ok=True)
+    with replacing(_path()) as draft:
+        shutil.copyfile(module.__file__, draft)
+
+
+def _is_prebuilt() -> bool:
+    if not util.find_spec("gsplat"):
+        raise InputError("gsplat is not installed: install TongueReenact's extra [cuda]")
+    return _PREBUILT in sys.modules or util.find_spec(_PREBUILT) is not None
+
+
+def _architecture() -> str:
+    return "{}.{}".format(*torch.cuda.get_device_capability())
+
+
+def _path() -> Path:
+    name = f"{metadata.version('gsplat')}-torch{torch.__version__}-sm{_architecture()}{EXTENSION_SUFFIXES[0]}"
+    return cache_dir() / "gsplat" / name

@@ -1,0 +1,63 @@
+"""What goes up to the GPU for a frame, and what comes back: float32 fields, then a picture's bytes."""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tonguereenact.tracking.topology import POINTS
+from tonguereenact_engines import Array
+from tonguereenact_engines.conveyor import PACKET_UNIT
+
+
+class Controls(NamedTuple):
+    dt: Array
+    tongue: Array
+    recalibrate: Array
+    searched: Array  # 1 if the host has found a face, which lies in `window`
+    window: Array
+
+
+class Flags(NamedTuple):
+    found: Array
+    faults: Array  # not 0 if the tiles overflowed; and if an engine gave a NaN
+    landmarks: Array
+    steady: Array
+
+
+class Layout:
+    def __init__(self, fields: Sequence[tuple[int, ...]], picture: tuple[int, ...]) -> None:
+        self._shapes, self._picture = fields, picture
+        ends = [0, *accumulate(map(math.prod, fields))]
+        self._fields = list(map(slice, ends, ends[1:]))
+        self._pixels = slice(4 * ends[-1], 4 * ends[-1] + math.prod(picture))
+        self.length = self._pixels.stop + -self._pixels.stop % PACKET_UNIT
+
+    def open(self, packet: Array) -> tuple[list[Array], Array]:
+        """Views of the fields and the picture, in a numpy or a torch packet."""
+        numbers = packet[: self._pixels.start].view(torch.float32 if torch.is_tensor(packet) else np.float32)
+        fields = [
+            numbers[part].reshape(shape) for part, shape in zip(self._fields, self._shapes, strict=True)
+        ]
+        return fields, packet[self._pixels].reshape(self._picture)
+
+    def fill(self, fields: Sequence[Array], picture: np.ndarray, packet: np.ndarray) -> None:
+        views, pixels = self.open(packet)
+        for view, values in zip([*views, pixels], [*fields, picture], strict=True):
+            view[...] = values
+
+    def pack(self, fields: Sequence[Tensor], picture: Tensor) -> Tensor:
+        parts = [*(field.flatten().view(torch.uint8) for field in fields), picture.flatten()]
+        return torch.cat([*parts, picture.new_empty(self.length - self._pixels.stop)])
+
+
+def upward(frame_shape: tuple[int, ...]) -> Layout:
+    return Layout(Controls((1,), (1,), (1,), (1,), (2, 3)), frame_shape)
+
+
+def downward(picture_shape: tuple[int, ...]) -> Layout:
+    return Layout(Flags((1,), (2,), (POINTS, 3), (POINTS, 3)), picture_shape)
