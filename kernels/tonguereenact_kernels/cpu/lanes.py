@@ -1,137 +1,216 @@
-"""Eight floats as one value in numba, so that a Gaussian's lanes are added to a pixel in one instruction."""
+"""Vectors of floats as values in numba. LLVM maps them onto whatever registers the processor has.
 
-from functools import partial
+Arrays must be contiguous. They are indexed as if flat, and no bounds are checked.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
 
-from tonguereenact_kernels.gaussians import COVER, LANES
+from tonguereenact_kernels.gaussians import LANES
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+WIDTH = 16  # Gaussians, or pixels, that are worked on at once
 _INDEX = ir.IntType(32)
 _FUSED = ["contract"]
-_AROUND = [(row, column) for row in (-1, 0, 1) for column in (-1, 0, 1) if row or column]  # one a lane
 
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+class Floats(types.Type):
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(f"Floats{count}")
 
 
-_lanes = _LanesType()
+@register_model(Floats)
+class _FloatsModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, floats: Floats) -> None:
+        super().__init__(manager, floats, ir.VectorType(ir.FloatType(), floats.count))
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+_WIDE, _ROW = Floats(WIDTH), Floats(LANES)
 
 
-def _row(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+def _shuffled(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(lanes))(list(lanes)))
+
+
+def _repeated(builder: Any, value: Any, count: int) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, 1)(ir.Undefined), value, _INDEX(0))
+    return _shuffled(builder, single, single, [0] * count)
+
+
+def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any, count: int) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [index])
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), count)
+    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
 
 
-def _repeated(builder: Any, value: Any) -> Any:
-    return _lane(builder, builder.insert_element(_VECTOR(ir.Undefined), value, _INDEX(0)), 0)
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments)
 
 
-def _lane(builder: Any, vector: Any, lane: int) -> Any:
-    """That lane's value in every lane."""
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, LANES)([lane] * LANES))
+def _lanewise(emit: Callable[..., Any], *functions: Any) -> Any:
+    """An operation on two vectors, of which either may be a number. It also overloads `functions`."""
+
+    @intrinsic
+    def operation(_: Any, first: Any, second: Any) -> Any:
+        result = first if isinstance(first, Floats) else second
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            def vector(value: Any, kind: Any) -> Any:
+                if kind == result:
+                    return value
+                return _repeated(builder, context.cast(builder, value, kind, types.float32), result.count)
+
+            return emit(builder, *map(vector, arguments, signature.args))
+
+        return result(first, second), generate
+
+    def choose(first, second):  # type: ignore[no-untyped-def]  # numba wants both signatures alike
+        if isinstance(first, Floats) or isinstance(second, Floats):
+            return lambda first, second: operation(first, second)
+        return None
+
+    for function in functions:
+        overload(function)(choose)
+    return operation
 
 
-def _bounded(builder: Any, vector: Any, side: str, bound: float) -> Any:
-    """Lanes that are not on that side of the bound, NaNs included, become the bound."""
-    bounds = _VECTOR([bound] * LANES)
-    return builder.select(builder.fcmp_ordered(side, vector, bounds), vector, bounds)
+def _bounded(side: str) -> Callable[..., Any]:
+    return lambda builder, value, bound: builder.select(
+        builder.fcmp_ordered(side, value, bound), value, bound
+    )
 
 
-def _accumulate(builder: Any, row: Any, values: Any, factors: Any) -> None:
-    product = builder.fmul(values, factors, flags=_FUSED)
-    builder.store(builder.fadd(builder.load(row, align=4), product, flags=_FUSED), row, align=4)
+_lanewise(lambda builder, *pair: builder.fadd(*pair, flags=_FUSED), operator.add)
+_lanewise(lambda builder, *pair: builder.fsub(*pair, flags=_FUSED), operator.sub)
+_lanewise(lambda builder, *pair: builder.fmul(*pair, flags=_FUSED), operator.mul)
+_lanewise(lambda builder, *pair: builder.fdiv(*pair), operator.truediv)
+at_least, at_most = _lanewise(_bounded(">")), _lanewise(_bounded("<"))  # a NaN becomes the bound
 
 
 @intrinsic
-def load_scaled(_: Any, rows: Any, index: Any, scale: Any, cover_scale: Any) -> Any:
-    """Row `index` of a contiguous (N, 8) array times `scale`, but its cover lane times `cover_scale`."""
-
+def floor(_: Any, values: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array, at, most, cover = arguments
-        scales = builder.insert_element(_repeated(builder, most), cover, _INDEX(COVER))
-        return builder.fmul(builder.load(_row(context, builder, rows, array, at), align=4), scales)
+        return _call(builder, f"floor.v{values.count}f32", arguments[0].type, *arguments)
 
-    return _lanes(rows, types.int64, types.float32, types.float32), generate
+    return values(values), generate
 
 
 @intrinsic
-def add_scaled(_: Any, rows: Any, index: Any, lanes: Any, scale: Any) -> Any:
-    """rows[index] += lanes * scale, with no bounds check."""
+def lanes_equal(_: Any, first: Any, second: Any) -> Any:
+    """A bit for each lane, from the lowest."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array, at, values, factor = arguments
-        _accumulate(builder, _row(context, builder, rows, array, at), values, _repeated(builder, factor))
+        bits = builder.bitcast(builder.fcmp_ordered("==", *arguments), ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(_WIDE, _WIDE), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, values: Any) -> Any:
+    """Into float32s, or into int32s if the values are whole numbers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, at, vector = arguments
+        if array.dtype == types.int32:
+            vector = builder.fptosi(vector, ir.VectorType(_INDEX, values.count))
+        builder.store(vector, _pointer(context, builder, array, target, at, values.count), align=4)
         return context.get_dummy_value()
 
-    return types.none(rows, types.int64, _lanes, types.float32), generate
+    return types.none(array, types.int64, values), generate
 
 
 @intrinsic
-def add_around(_: Any, rows: Any, centre: Any, stride: Any, lanes: Any, offset: Any, conic: Any) -> Any:
-    """Add `lanes` to the eight pixels around `centre`, whose falloffs are worked out as one vector.
-
-    `offset` is (x, y) from the Gaussian to the centre pixel, and `conic` its terms in x², xy and y².
-    """
+def load_row(_: Any, array: Any, index: Any) -> Any:
+    """The LANES floats of one Gaussian or one pixel."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array, at, step, values, pair, terms = arguments
-        mul, add = partial(builder.fmul, flags=_FUSED), partial(builder.fadd, flags=_FUSED)
-        x, y = (_repeated(builder, builder.extract_value(pair, index)) for index in range(2))
-        xx, xy, yy = (_repeated(builder, builder.extract_value(terms, index)) for index in range(3))
-        dy = add(y, _VECTOR([float(row) for row, _ in _AROUND]))
-        dx = add(x, _VECTOR([float(column) for _, column in _AROUND]))
-        squared = add(mul(dx, add(mul(xx, dx), mul(xy, dy))), mul(yy, mul(dy, dy)))
-        room = _bounded(builder, builder.fsub(_VECTOR([1.0] * LANES), squared), ">", 0.0)
-        falloff = mul(mul(room, room), mul(room, room))
-        for lane, (row, column) in enumerate(_AROUND):
-            pixel = builder.add(at, builder.add(builder.mul(step, at.type(row)), at.type(column)))
-            _accumulate(
-                builder, _row(context, builder, rows, array, pixel), values, _lane(builder, falloff, lane)
-            )
-        return context.get_dummy_value()
+        return builder.load(_pointer(context, builder, array, *arguments, LANES), align=4)
 
-    pair, triple = types.UniTuple(types.float32, 2), types.UniTuple(types.float32, 3)
-    return types.none(rows, types.int64, types.int64, _lanes, pair, triple), generate
+    return _ROW(array, types.int64), generate
 
 
 @intrinsic
-def lay_and_clear(_: Any, pixels: Any, pixel: Any, rows: Any, index: Any, kept: Any, scale: Any) -> Any:
-    """A contiguous RGB pixel becomes itself times `kept`, plus a row times `scale`. Zeroes the row."""
+def load_pairs(_: Any, array: Any, index: Any, count: Any) -> Any:
+    """The first and the second halves of `count` pairs, WIDTH at most. The other lanes are NaN."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        picture, place, array, at, old_share, new_share = arguments
-        byte, words = ir.IntType(8), ir.VectorType(_INDEX, LANES)
-        data = context.make_array(pixels)(context, builder, picture).data
-        first = builder.mul(place, place.type(3))
-        channels = [builder.gep(data, [builder.add(first, place.type(channel))]) for channel in range(3)]
-        old = words([0] * LANES)
-        for lane, channel in enumerate(channels):
-            old = builder.insert_element(old, builder.zext(builder.load(channel), _INDEX), _INDEX(lane))
-        row = _row(context, builder, rows, array, at)
-        new = _VECTOR([0.5] * LANES)
-        for values, share in (
-            (builder.sitofp(old, _VECTOR), old_share),
-            (builder.load(row, align=4), new_share),
-        ):
-            new = builder.fadd(
-                new, builder.fmul(values, _repeated(builder, share), flags=_FUSED), flags=_FUSED
-            )
-        levels = builder.fptosi(_bounded(builder, _bounded(builder, new, ">", 0.0), "<", 255.0), words)
-        for lane, channel in enumerate(channels):
-            builder.store(builder.trunc(builder.extract_element(levels, _INDEX(lane)), byte), channel)
-        builder.store(_VECTOR([0.0] * LANES), row, align=4)
+        source, at, pairs = arguments
+        floats, words = (ir.VectorType(kind, 2 * WIDTH) for kind in (ir.FloatType(), _INDEX))
+        limit = _repeated(builder, builder.trunc(pairs, _INDEX), 2 * WIDTH)
+        wanted = builder.icmp_signed("<", words([lane // 2 for lane in range(2 * WIDTH)]), limit)
+        pointer = _pointer(context, builder, array, source, at, 2 * WIDTH)
+        others = floats([float("nan")] * 2 * WIDTH)
+        both = _call(builder, f"masked.load.v{2 * WIDTH}f32.p0", floats, pointer, _INDEX(4), wanted, others)
+        halves = [_shuffled(builder, both, both, range(half, 2 * WIDTH, 2)) for half in (0, 1)]
+        return context.make_tuple(builder, signature.return_type, halves)
+
+    return types.UniTuple(_WIDE, 2)(array, types.int64, types.int64), generate
+
+
+@intrinsic
+def take_rows(_: Any, array: Any, index: Any) -> Any:
+    """WIDTH rows, as a vector for each of their LANES. They are left zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, at = arguments
+        vectors = []
+        for start in range(0, WIDTH * LANES, WIDTH):
+            pointer = _pointer(context, builder, array, source, builder.add(at, at.type(start)), WIDTH)
+            vectors.append(builder.load(pointer, align=4))
+            builder.store(vectors[-1].type([0.0] * WIDTH), pointer, align=4)
+        for _ in range(LANES.bit_length() - 1):  # each round parts even lanes from odd
+            pairs = list(zip(vectors[::2], vectors[1::2], strict=True))
+            vectors = [
+                _shuffled(builder, *pair, range(odd, 2 * WIDTH, 2)) for odd in (0, 1) for pair in pairs
+            ]
+        return context.make_tuple(builder, signature.return_type, vectors)
+
+    return types.UniTuple(_WIDE, LANES)(array, types.int64), generate
+
+
+@intrinsic
+def load_colours(_: Any, picture: Any, pixel: Any) -> Any:
+    """The red, green and blue of WIDTH pixels of a uint8 picture."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, at = arguments
+        pointer = _pointer(context, builder, picture, source, builder.mul(at, at.type(3)), 3 * WIDTH)
+        levels, floats = builder.load(pointer, align=1), context.get_value_type(_WIDE)
+        planes = (_shuffled(builder, levels, levels, range(channel, 3 * WIDTH, 3)) for channel in range(3))
+        return context.make_tuple(
+            builder, signature.return_type, [builder.uitofp(each, floats) for each in planes]
+        )
+
+    return types.UniTuple(_WIDE, 3)(picture, types.int64), generate
+
+
+@intrinsic
+def store_colours(_: Any, picture: Any, pixel: Any, colours: Any) -> Any:
+    """The reverse, rounded and held within 0 to 255."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, at, planes = arguments
+
+        def levels(plane: Any) -> Any:
+            plane = builder.fadd(plane, plane.type([0.5] * WIDTH))
+            for side, bound in ((">", 0.0), ("<", 255.0)):
+                plane = _bounded(side)(builder, plane, plane.type([bound] * WIDTH))
+            whole = builder.fptosi(plane, ir.VectorType(_INDEX, WIDTH))
+            return builder.trunc(whole, ir.VectorType(ir.IntType(8), WIDTH))
+
+        red, green, blue = map(levels, cgutils.unpack_tuple(builder, planes))
+        joined = (_shuffled(builder, *pair, range(2 * WIDTH)) for pair in ((red, green), (blue, blue)))
+        woven = _shuffled(builder, *joined, [lane % 3 * WIDTH + lane // 3 for lane in range(3 * WIDTH)])
+        pointer = _pointer(context, builder, picture, target, builder.mul(at, at.type(3)), 3 * WIDTH)
+        builder.store(woven, pointer, align=1)
         return context.get_dummy_value()
 
-    return types.none(pixels, types.int64, rows, types.int64, types.float32, types.float32), generate
+    return types.none(picture, types.int64, types.UniTuple(_WIDE, 3)), generate

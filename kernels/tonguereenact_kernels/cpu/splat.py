@@ -8,9 +8,22 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import float32
 
-from tonguereenact_kernels.cpu.lanes import add_around, add_scaled, lay_and_clear, load_scaled
+from tonguereenact_kernels.cpu.lanes import (
+    WIDTH,
+    at_least,
+    at_most,
+    floor,
+    lanes_equal,
+    load_colours,
+    load_pairs,
+    load_row,
+    store,
+    store_colours,
+    take_rows,
+)
 from tonguereenact_kernels.gaussians import (
     ALPHA,
     COVER,
@@ -24,21 +37,30 @@ from tonguereenact_kernels.gaussians import (
 
 THREADS = min(os.cpu_count() or 1, 8)
 _BAND = 32
-_BORDER = 2  # spare cells around a band, so that a 3x3 stamp needs no clipping
-_STAMP_REACH = 1.7  # up to here, a 3x3 stamp loses under 0.3% of the falloff's peak
-_XX, _XY, _YY, _DENSITY, _REACH_X, _REACH_Y = range(6)
+_STAMP_PER_REACH = 3 / 1.7  # pixels. Cut off there, a falloff loses under 0.3% of its peak
+_WIDEST_STAMP = math.ceil(_STAMP_PER_REACH * RADIUS * MAX_STRETCH)
+_BORDER = 16  # spare cells around a band, so that no stamp needs clipping
+_XX, _XY, _YY, _DENSITY, _ACROSS, _DOWN, _LEFT, _RIGHT = range(8)
 
 # Everything but "no NaNs": a NaN must fail the range tests that guard memory.
-_compiled = numba.njit(cache=True, nogil=True, fastmath={"contract", "arcp", "nsz"}, error_model="numpy")
+_OPTIONS = {"fastmath": {"contract", "arcp", "nsz"}, "error_model": "numpy"}
+_compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)
+# These allocate nothing, so they need not count references to their arrays, which costs more than a stamp.
+_inner = numba.njit(_nrt=False, **_OPTIONS)
 
 
 def splat(
     gaussians: Gaussians, vertices: np.ndarray, background: np.ndarray, threads: int = THREADS
 ) -> np.ndarray:
-    picture = background.copy()
-    footprints, rows = _footprints(gaussians.corners, gaussians.per_cell, vertices, picture.shape[1])
-    mesh = gaussians.corners, gaussians.layer, gaussians.first, gaussians.barycentric, gaussians.values
-    job = *mesh, vertices, footprints, rows, picture, threads
+    width = background.shape[1]
+    if width < WIDTH:
+        widened = np.pad(background, [(0, 0), (0, WIDTH - width), (0, 0)])
+        return splat(gaussians, vertices, widened, threads)[:, :width].copy()
+    picture, vertices = background.copy(), np.ascontiguousarray(vertices)
+    footprints, rows = _footprints(gaussians.corners, gaussians.per_cell, vertices, width)
+    cloud = map(np.ascontiguousarray, (gaussians.barycentric, gaussians.values))
+    mesh = gaussians.corners, gaussians.first, *cloud, vertices, footprints
+    job = mesh, gaussians.layer, rows, picture, threads
     others = [_pool().submit(_draw_bands, *job, part) for part in range(1, threads)]
     _draw_bands(*job, 0)
     for other in others:
@@ -56,7 +78,7 @@ def _footprints(
     corners: np.ndarray, per_cell: np.ndarray, vertices: np.ndarray, width: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each triangle, its Gaussians' shape and the rows that they reach: none, if it is not seen."""
-    footprints = np.zeros((len(corners), 6), float32)
+    footprints = np.zeros((len(corners), 8), float32)
     rows = np.full((len(corners), 2), -1, float32)
     for t in range(len(corners)):
         i, j, k = corners[t, 0], corners[t, 1], corners[t, 2]
@@ -77,136 +99,158 @@ def _footprints(
         middle, skew = (1 / long + 1 / short) / 2, (1 / long - 1 / short) / (2 * spread + 1e-9)
         reach_x = RADIUS * math.sqrt((middle - skew * half) * long * short)
         reach_y = RADIUS * math.sqrt((middle + skew * half) * long * short)
-        if max(x0, x1, x2) + reach_x + 1 < 0 or min(x0, x1, x2) - reach_x - 1 > width:
+        left, right = min(x0, x1, x2) - reach_x - 2, max(x0, x1, x2) + reach_x + 2
+        if not (right > 0 and left < width and reach_x + reach_y < 4 * _WIDEST_STAMP):
             continue
         footprints[t, _XX] = (middle + skew * half) / RADIUS**2
         footprints[t, _XY] = 2 * skew * xy / RADIUS**2
         footprints[t, _YY] = (middle - skew * half) / RADIUS**2
         footprints[t, _DENSITY] = area / math.sqrt(long * short)
-        footprints[t, _REACH_X], footprints[t, _REACH_Y] = reach_x, reach_y
+        footprints[t, _ACROSS] = min(math.ceil(reach_x * _STAMP_PER_REACH), _WIDEST_STAMP)
+        footprints[t, _DOWN] = min(math.ceil(reach_y * _STAMP_PER_REACH), _WIDEST_STAMP)
+        footprints[t, _LEFT], footprints[t, _RIGHT] = max(left, 0), min(right, width)
         rows[t, 0], rows[t, 1] = min(y0, y1, y2) - reach_y, max(y0, y1, y2) + reach_y
     return footprints, rows
 
 
 @_compiled
 def _draw_bands(
-    corners: np.ndarray,
+    mesh: tuple[np.ndarray, ...],
     layer: np.ndarray,
-    first: np.ndarray,
-    barycentric: np.ndarray,
-    values: np.ndarray,
-    vertices: np.ndarray,
-    footprints: np.ndarray,
     rows: np.ndarray,
     picture: np.ndarray,
     parts: int,
     part: int,
 ) -> None:
     height, width = picture.shape[:2]
-    stride = width + 2 * _BORDER
-    sums = _aligned_zeros((_BAND + 2 * _BORDER) * stride)
+    footprints = mesh[-1]
+    sums = _aligned_zeros((_BAND + 2 * _BORDER) * (width + 2 * _BORDER) * LANES)
+    batch = (
+        np.empty(WIDTH, np.int32),
+        _aligned_zeros((_WIDEST_STAMP**2 + 1) * WIDTH),
+        _aligned_zeros(2 * LANES),
+    )
     for top in range(part * _BAND, height, parts * _BAND):
         band = picture[top : top + _BAND]
-        left, right = float(width), 0.0
-        for t in range(len(corners)):
+        left, right = float32(width), float32(0)
+        for t in range(len(layer)):
             if rows[t, 1] > top and rows[t, 0] < top + len(band):
-                i, j, k = corners[t, 0], corners[t, 1], corners[t, 2]
-                reach = footprints[t, _REACH_X] + 2
-                left = min(left, min(vertices[i, 0], vertices[j, 0], vertices[k, 0]) - reach)
-                right = max(right, max(vertices[i, 0], vertices[j, 0], vertices[k, 0]) + reach)
-                _add_triangle(
-                    sums,
-                    (top, len(band), width),
-                    (i, j, k),
-                    vertices,
-                    footprints,
-                    t,
-                    first,
-                    barycentric,
-                    values,
-                )
-            if right > left and (t + 1 == len(corners) or layer[t + 1] != layer[t]):
-                _lay_over(band, sums, int(max(left, 0)), int(min(right, width)))
-                left, right = float(width), 0.0
+                left, right = min(left, footprints[t, _LEFT]), max(right, footprints[t, _RIGHT])
+                _add_triangle(sums, batch, (top, len(band), width), mesh, t)
+            if right > left and (t + 1 == len(layer) or layer[t + 1] != layer[t]):
+                _lay_over(band, sums, int(left), int(right))
+                left, right = float32(width), float32(0)
 
 
 @_compiled
 def _aligned_zeros(count: int) -> np.ndarray:
-    """(count, 8), with no row split between cache lines."""
-    spare = np.zeros((count + 1) * LANES, float32)
-    skip = (LANES - np.int64(spare.ctypes.data) // 4 % LANES) % LANES
-    return spare[skip : skip + count * LANES].reshape(count, LANES)
+    """Starting on a cache line."""
+    spare = np.zeros(count + WIDTH, float32)
+    skip = -np.int64(spare.ctypes.data) // 4 % WIDTH
+    return spare[skip : skip + count]
 
 
-@numba.njit(inline="always")
-def _falloff(room: Any) -> Any:
-    room = max(room, float32(0))
-    room *= room
-    return room * room
-
-
-@numba.njit(inline="always")
+@_inner
 def _add_triangle(
     sums: np.ndarray,
+    batch: tuple[np.ndarray, ...],
     band: tuple[int, int, int],
-    corners: tuple[int, int, int],
-    vertices: np.ndarray,
-    footprints: np.ndarray,
+    mesh: tuple[np.ndarray, ...],
     t: int,
-    first: np.ndarray,
-    barycentric: np.ndarray,
-    values: np.ndarray,
 ) -> None:
+    """A vector of Gaussians is placed and weighed at once. Then each is stamped, all its lanes at once."""
     top, height, width = band
-    i, j, k = corners
-    stride = width + 2 * _BORDER
-    origin = _BORDER * stride + _BORDER
-    one, half = float32(1), float32(0.5)
-    x0, y0, n0 = vertices[i, 0], vertices[i, 1] - float32(top), vertices[i, 2]
-    x1, y1, n1 = vertices[j, 0] - x0, vertices[j, 1] - vertices[i, 1], vertices[j, 2] - n0
-    x2, y2, n2 = vertices[k, 0] - x0, vertices[k, 1] - vertices[i, 1], vertices[k, 2] - n0
+    cells, falloffs, scales = batch
+    corners, first, barycentric, values, vertices, footprints = mesh
+    i, j, k = corners[t, 0], corners[t, 1], corners[t, 2]
     xx, xy, yy = footprints[t, _XX], footprints[t, _XY], footprints[t, _YY]
-    density, reach_x, reach_y = footprints[t, _DENSITY], footprints[t, _REACH_X], footprints[t, _REACH_Y]
-    cover = density * vertices[i, 3]
-    stamped = max(reach_x, reach_y) <= _STAMP_REACH
-    out_x, out_y = (one, one) if stamped else (reach_x, reach_y)
-    end_x, end_y = float32(width) + out_x, float32(height) + out_y
+    across, down = int(footprints[t, _ACROSS]), int(footprints[t, _DOWN])
+    stride, nearness_at = width + 2 * _BORDER, _WIDEST_STAMP**2 * WIDTH
+    for lane in range(COVER):
+        scales[lane] = footprints[t, _DENSITY]
+    scales[LANES + COVER] = footprints[t, _DENSITY] * vertices[i, 3]
+    by_nearness, by_opacity = load_row(scales, 0), load_row(scales, LANES)
 
-    for g in range(np.uint64(first[t]), np.uint64(first[t + 1])):
-        u, v = barycentric[g, 0], barycentric[g, 1]
-        x, y = x0 + u * x1 + v * x2, y0 + u * y1 + v * y2
-        if not (-out_y <= y < end_y and -out_x <= x < end_x):
+    for start in range(first[t], first[t + 1], WIDTH):
+        u, v = load_pairs(barycentric, 2 * start, first[t + 1] - start)
+        x, y = _between(vertices, (i, j, k), 0, u, v), _between(vertices, (i, j, k), 1, u, v) - top
+        column, row = floor(x + (1 - across) / 2), floor(y + (1 - down) / 2)  # of the stamp's first pixel
+        held_column = at_most(at_least(column, 1 - across), width - 1)
+        held_row = at_most(at_least(row, 1 - down), height - 1)
+        inside = lanes_equal(column, held_column) & lanes_equal(row, held_row)
+        if not inside:
             continue
-        near = n0 + u * n1 + v * n2
+        store(cells, 0, ((held_row + _BORDER) * stride + held_column + _BORDER) * LANES)
+        near = _between(vertices, (i, j, k), 2, u, v)
         for _ in range(NEARNESS_SQUARINGS):
-            near *= near
-        lanes = load_scaled(values, np.int64(g), near * density, cover)
-        if stamped:
-            floor_x, floor_y = np.floor(x), np.floor(y)
-            centre = origin + int(floor_y) * stride + int(floor_x)
-            dx, dy = floor_x + half - x, floor_y + half - y
-            add_scaled(sums, centre, lanes, _falloff(one - yy * dy * dy - dx * (xx * dx + xy * dy)))
-            add_around(sums, centre, stride, lanes, (dx, dy), (xx, xy, yy))
+            near = near * near
+        store(falloffs, nearness_at, near)
+        offset, conic = (column + 0.5 - x, row + 0.5 - y), (xx, xy, yy)
+        usual = across == 3 and down == 3  # for which the loops are unrolled
+        if usual:
+            _weigh(falloffs, offset, conic, 3, 3)
         else:
-            left, right = max(int(x - reach_x + half), 0), min(int(x + reach_x + half), width)
-            for row in range(max(int(y - reach_y + half), 0), min(int(y + reach_y + half), height)):
-                dy = float32(row) + half - y
-                room, slant = one - yy * dy * dy, xy * dy
-                dx = float32(left) + half - x
-                for column in range(left, right):
-                    weight = _falloff(room - dx * (xx * dx + slant))
-                    add_scaled(sums, origin + row * stride + column, lanes, weight)
-                    dx += one
+            _weigh(falloffs, offset, conic, across, down)
+        while inside:
+            lane = trailing_zeros(inside)
+            inside &= inside - 1
+            scale = by_nearness * falloffs[np.uint64(nearness_at + lane)] + by_opacity
+            lanes = load_row(values, (start + lane) * LANES) * scale
+            if usual:
+                _stamp(sums, cells[np.uint64(lane)], stride, lanes, falloffs, lane, 3, 3)
+            else:
+                _stamp(sums, cells[np.uint64(lane)], stride, lanes, falloffs, lane, across, down)
 
 
-@_compiled
+@numba.njit(inline="always")
+def _between(vertices: np.ndarray, corners: tuple[int, int, int], field: int, u: Any, v: Any) -> Any:
+    start = vertices[corners[0], field]
+    return start + u * (vertices[corners[1], field] - start) + v * (vertices[corners[2], field] - start)
+
+
+@numba.njit(inline="always")
+def _weigh(falloffs: np.ndarray, offset: Any, conic: Any, across: int, down: int) -> None:
+    xx, xy, yy = conic
+    for row in range(down):
+        dy = offset[1] + row
+        for column in range(across):
+            dx = offset[0] + column
+            room = at_least(1 - yy * dy * dy - dx * (xx * dx + xy * dy), 0)
+            store(falloffs, (row * across + column) * WIDTH, (room * room) * (room * room))
+
+
+@numba.njit(inline="always")
+def _stamp(
+    sums: np.ndarray,
+    cell: int,
+    stride: int,
+    lanes: Any,
+    falloffs: np.ndarray,
+    lane: int,
+    across: int,
+    down: int,
+) -> None:
+    for row in range(down):
+        for column in range(across):
+            at = cell + (row * stride + column) * LANES
+            falloff = falloffs[np.uint64((row * across + column) * WIDTH + lane)]
+            store(sums, at, load_row(sums, at) + lanes * falloff)
+
+
+@_inner
 def _lay_over(band: np.ndarray, sums: np.ndarray, left: int, right: int) -> None:
     """Lay one layer's sums over the band, and clear them for the next."""
-    width, one = band.shape[1], float32(1)
+    width = band.shape[1]
     for row in range(len(band)):
-        first = (row + _BORDER) * (width + 2 * _BORDER) + _BORDER
-        for x in range(left, right):
-            cell = np.uint64(first + x)
-            if sums[cell, WEIGHT] > 0:
-                scale = min(sums[cell, COVER], one) / max(sums[cell, WEIGHT], float32(1e-30))
-                lay_and_clear(band, row * width + x, sums, first + x, one - sums[cell, ALPHA] * scale, scale)
+        for start in range(left, right, WIDTH):
+            x = min(start, width - WIDTH)  # what it steps back over is cleared, and so changes nothing
+            layer = take_rows(sums, ((row + _BORDER) * (width + 2 * _BORDER) + _BORDER + x) * LANES)
+            scale = at_most(layer[COVER], 1) / at_least(layer[WEIGHT], 1e-30)
+            kept = 1 - layer[ALPHA] * scale
+            red, green, blue = load_colours(band, row * width + x)
+            laid = (
+                red * kept + layer[0] * scale,
+                green * kept + layer[1] * scale,
+                blue * kept + layer[2] * scale,
+            )
+            store_colours(band, row * width + x, laid)
