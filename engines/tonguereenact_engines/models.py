@@ -1,19 +1,19 @@
-"""A stage's cached ONNX export, for the engines that rewrite it."""
+"""A stage's cached ONNX export, read for the engines that rewrite it."""
 
 from pathlib import Path
 
 import onnx
 from google.protobuf.message import DecodeError
 
-from tonguereenact_engines.export import export_onnx
-from tonguereenact_engines.files import make_once
+from tonguereenact_engines.exports import exported
 from tonguereenact_engines.stage import Stage
 
 
 def exported_model(stage: Stage, cache: Path) -> onnx.ModelProto:
-    path = cache / f"{stage.name}-{stage.fingerprint()}.onnx"
+    """A damaged file is made again."""
     try:
-        return onnx.load(make_once(path, lambda draft: export_onnx(stage, draft)))
-    except DecodeError:
-        path.unlink()
-        return onnx.load(make_once(path, lambda draft: export_onnx(stage, draft)))
+        onnx.checker.check_model(model := onnx.load(exported(stage, cache)))
+    except (DecodeError, onnx.checker.ValidationError):
+        exported(stage, cache).unlink(missing_ok=True)
+        model = onnx.load(exported(stage, cache))
+    return model
