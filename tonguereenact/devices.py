@@ -18,7 +18,7 @@ def choose_runtime(device: str) -> Runtime:
     if device == "cpu" or (device == "auto" and not has_nvidia_driver()):
         return CpuRuntime()
     try:
-        return cuda_runtime()
+        require_kernels()
     except InputError as error:
         if device == "auto":
             _log.warning(f"The CPU does the work, as {error}")
@@ -28,6 +28,9 @@ def choose_runtime(device: str) -> Runtime:
 
         _log.warning(f"CUDA runs as plain torch, which is slower than most CPUs, as {error}")
         return TorchRuntime("cuda")
+    from tonguereenact.cuda.runtime import CudaRuntime
+
+    return CudaRuntime()
 
 
 def has_nvidia_driver() -> bool:
@@ -38,12 +41,14 @@ def has_nvidia_driver() -> bool:
         return False
 
 
-def cuda_runtime() -> Runtime:
+def require_kernels() -> None:
+    """Raises unless our kernels compile and load on a GPU."""
     _require_gpu()
     try:
-        from tonguereenact.cuda.runtime import CudaRuntime
+        from tonguereenact.cuda.compiling import compiled
+        from tonguereenact_kernels.cuda.pixels import pixel_source
 
-        return CudaRuntime()
+        compiled(pixel_source())
     except (ImportError, RuntimeError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(

@@ -41,7 +41,9 @@ def run(args: argparse.Namespace) -> int:
     for name, check in devices.items():
         _report(name, check)
     working = [_report(name, check) for name, check in essentials.items()]
-    _report("GPU", _gpu)
+    if _report("GPU", _gpu) and _has_gpu():
+        _report("gsplat", _gsplat)
+        _report("TensorRT", _tensorrt)
     return 0 if all(working) else 1
 
 
@@ -133,13 +135,35 @@ def _engines() -> str:
     return f"ONNX Runtime {onnxruntime.__version__} on the CPU; {state}"
 
 
+def _has_gpu() -> bool:
+    import torch
+
+    return torch.cuda.is_available()
+
+
 def _gpu() -> str:
     import torch
 
-    if torch.cuda.is_available():
-        return f"{torch.cuda.get_device_name()}, for --device cuda"
+    from tonguereenact.devices import require_kernels
+
+    if _has_gpu():
+        require_kernels()
+        return f"{torch.cuda.get_device_name()} does the work"
     if shutil.which("nvidia-smi") and platform.system() in _CUDA_CURES:
         raise InputError(
             f"torch {torch.__version__} finds no NVIDIA GPU; to use one, {_CUDA_CURES[platform.system()]}"
         )
     return "no NVIDIA GPU; the CPU does the work"
+
+
+def _gsplat() -> str:
+    from tonguereenact.cuda.gsplat_build import rasteriser
+
+    rasteriser()
+    return "built"
+
+
+def _tensorrt() -> str:
+    from tonguereenact.cuda.engines import findings
+
+    return findings()

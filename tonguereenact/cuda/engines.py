@@ -21,11 +21,11 @@ from tonguereenact_engines.tensorrt.runner import EngineRunner, check_sample
 from tonguereenact_engines.tensorrt.store import EngineStore, StoredEngine
 
 CURE = "run 'tonguereenact build-engines --force', or uninstall TensorRT"
-_NETWORKS = {stage.name for stage in (MESH, STAGES.segment, STAGES.condition, STAGES.denoise, STAGES.decode)}
+NETWORKS = (MESH, STAGES.segment, STAGES.condition, STAGES.denoise, STAGES.decode)
 
 
 def is_network(stage: Stage) -> bool:
-    return stage.name in _NETWORKS
+    return any(stage.name == network.name for network in NETWORKS)
 
 
 def folder() -> Path:
@@ -46,6 +46,18 @@ def load(stage: Stage) -> Runner:
     runner = EngineRunner(stage, stored.engine, "cuda")
     check_sample(runner, stored, "cuda")
     return runner
+
+
+def findings() -> str:
+    """Raises if TensorRT is installed and an engine cannot be used."""
+    if not library.is_installed():
+        return "not installed; fused kernels run the networks"
+    for stage in NETWORKS:
+        try:
+            load(stage)
+        except EngineError as error:
+            raise InputError(f"the engine for {stage.name} {error}: {CURE}") from error
+    return f"{library.release()}; {len(NETWORKS)} engines match torch"
 
 
 def build(samples: list[Sample], force: bool = False) -> list[Path]:

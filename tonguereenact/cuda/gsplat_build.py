@@ -40,6 +40,7 @@ def rasteriser() -> Rasteriser:
 def build() -> None:
     if _is_prebuilt() or _path().exists():
         return
+    print("Building gsplat, which takes some minutes", file=sys.stderr)
     jobs = min(os.cpu_count() or 1, psutil.virtual_memory().available // (_GB_A_JOB << 30))
     os.environ.setdefault("MAX_JOBS", str(max(jobs, 1)))
     os.environ.setdefault("TORCH_CUDA_ARCH_LIST", _architecture())

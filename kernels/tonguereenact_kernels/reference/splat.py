@@ -47,7 +47,7 @@ def place(gaussians: Gaussians, vertices: Tensor) -> tuple[Tensor, Tensor, Tenso
     owner = gaussians.triangle
     x, y, nearness = (corners[owner, 0, :3] + (gaussians.barycentric[..., None] * edges[owner]).sum(1)).T
     near, opacity = nearness**NEARNESS_POWER, corners[owner, 0, 3]
-    scales = torch.stack([near] * COVER + [opacity], 1) * density[owner, None]
+    scales = torch.stack([near] * COVER + [opacity], 1) * (density[owner] * (opacity > 0))[:, None]
     return torch.stack([x, y], 1), conic[owner], gaussians.values[:, : COVER + 1] * scales
 
 

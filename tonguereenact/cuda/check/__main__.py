@@ -17,7 +17,7 @@ from tonguereenact import assets
 from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.cuda.check import parity, timing
 from tonguereenact.cuda.runtime import CudaRuntime
-from tonguereenact.devices import cuda_runtime
+from tonguereenact.devices import require_kernels
 from tonguereenact.errors import InputError
 from tonguereenact.images import load_image
 from tonguereenact.pipeline import PORTRAIT_SIDE, Reenactor
@@ -47,7 +47,7 @@ def main() -> int:
         frames = read_driver(
             args.clip, *(args.frames or json.loads(assets.SAMPLE_INFO.read_text())["tongue_out"])
         )
-        cuda_runtime()
+        require_kernels()
     except InputError as error:
         parser.exit(2, f"{error}\n")
     report = examine(frames)

@@ -1,0 +1,81 @@
+"""What a user is told when a fast path cannot run."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tonguereenact import InputError, devices
+from tonguereenact.assets import SAMPLE_DRIVER
+from tonguereenact.cli import main
+from tonguereenact.cuda import gsplat_build
+from tonguereenact.cuda.check.__main__ import read_driver
+
+
+@pytest.fixture
+def no_gpu(monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+
+
+@pytest.fixture
+def pretended_gpu(monkeypatch, tmp_path):
+    monkeypatch.setenv("TONGUEREENACT_CACHE", str(tmp_path))
+    for name in ("MAX_JOBS", "TORCH_CUDA_ARCH_LIST"):
+        monkeypatch.setenv(name, "1")
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.get_device_capability", lambda: (8, 9))
+
+
+@pytest.mark.parametrize("driver", [False, True])
+def test_auto_warns_only_where_a_gpu_goes_unused(no_gpu, monkeypatch, caplog, driver):
+    monkeypatch.setattr(devices, "has_nvidia_driver", lambda: driver)
+    assert devices.choose_runtime("auto").name == "cpu"
+    assert ("The CPU does the work, as torch sees no CUDA device: install" in caplog.text) == driver
+
+
+@pytest.mark.parametrize(("asked", "given"), [("auto", "cpu"), ("cuda", "cuda")])
+def test_without_the_extra_the_next_best_path_runs(pretended_gpu, monkeypatch, caplog, asked, given):
+    monkeypatch.setattr(devices, "has_nvidia_driver", lambda: True)
+    monkeypatch.setitem(sys.modules, "tonguereenact.cuda.compiling", None)
+    assert devices.choose_runtime(asked).name == given
+    assert "install TongueReenact's extra [cuda]" in caplog.text
+
+
+def test_building_with_no_gpu_is_refused_in_one_line(no_gpu, capfd):
+    assert main(["build-engines"]) == 2
+    (line,) = capfd.readouterr().err.splitlines()
+    assert "torch sees no CUDA device: install" in line
+
+
+def test_a_stream_never_waits_for_gsplat_to_build(pretended_gpu):
+    with pytest.raises(InputError, match="not built for this torch and GPU: run"):
+        gsplat_build.rasteriser()
+    gsplat_build._path().parent.mkdir()
+    gsplat_build._path().write_bytes(b"damaged")
+    with pytest.raises(InputError, match="does not load: delete"):
+        gsplat_build.rasteriser()
+    assert "gsplat.cuda._backend" not in sys.modules
+
+
+def test_a_gsplat_that_cannot_build_leaves_its_log_and_names_the_cure(pretended_gpu, monkeypatch, tmp_path):
+    def fail(_):
+        raise RuntimeError("Error building extension\nnvcc fatal")
+
+    monkeypatch.setattr(gsplat_build, "import_module", fail)
+    with pytest.raises(InputError, match=r"cannot build \(see .*\): install the CUDA"):
+        gsplat_build.build()
+    assert "nvcc fatal" in (tmp_path / "gsplat-build.log").read_text()
+
+
+def test_the_gpu_check_needs_neither_av_nor_aiortc():
+    code = "import sys, tonguereenact.cuda.check.__main__; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not {"av", "aiortc", "aiohttp"} & set(loaded.split())
+
+
+def test_the_gpu_check_plays_its_frames_forward_and_back_at_720p(sample_clip):
+    frames = read_driver(SAMPLE_DRIVER, 3, 6)
+    assert [frame.shape for frame in frames] == [(720, 1280, 3)] * 6
+    assert (frames[1] == frames[5]).all()
+    with pytest.raises(InputError, match=f"cannot read frame {len(sample_clip)}"):
+        read_driver(SAMPLE_DRIVER, 0, 9999)
