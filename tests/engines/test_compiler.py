@@ -29,6 +29,8 @@ class Everything(nn.Module):
         self.each, self.narrow = nn.Conv2d(64, 64, 3, 1, 1, groups=64), nn.Conv2d(64, 21, 3, 1, 1)
         self.single, self.grow = nn.Conv2d(64, 1, 1), nn.ConvTranspose2d(21, 2, 2, 2)
         self.linear, self.resample = nn.Linear(101, 37), Resample(22, 45)
+        self.deep = nn.Conv2d(64, 64, 3, 2)
+        self.half().float()  # as our weights are stored
 
     def forward(self, image, grid, row):
         planes = image.permute(2, 0, 1)[None].float() / 255
@@ -53,6 +55,7 @@ class Everything(nn.Module):
             torch.where((row > 0) & ~(row >= 1), row.floor(), row.abs().sqrt()),
             torch.stack([(row * 40).sin(), (row * 40).cos(), (row * 5).atan(), row.tanh().asin()], 1),
             torch.stack([row.exp(), row.abs().log(), row.abs().pow(0.7), row.pow(3), row.sigmoid()]),
+            self.deep(wide),
             row,
         )
 

@@ -202,7 +202,26 @@ class Code:
 
     def load(self, base: str, at: Index, element: str = "float") -> Value:
         loaded = self._in_pieces(base, at, element) or self._gathered(base, at, element)
-        return loaded if element == "float" else loaded.cast("uitofp", "float")
+        return (
+            loaded if element == "float" else loaded.cast("uitofp" if element == "i8" else "fpext", "float")
+        )
+
+    def load_pairs(self, base: str, at: Index) -> tuple[Value, Value]:
+        """Each lane's float and the next. One load for each lane is twice as fast as two gathers."""
+        start, offsets = self._scattered(base, at, "float")
+        # Through memory, the lanes reach the address registers without a shuffle each.
+        if offsets.name not in self._written:
+            self._written[offsets.name] = self.slot(offsets)
+        pairs = Value(self, "poison", at.width, "double")
+        for lane in range(at.width):
+            kept = self.value(f"getelementptr i32, ptr {self._written[offsets.name]}, i64 {lane}", 1, "ptr")
+            offset = self.value(f"load volatile i32, {kept}", 1, "i32")
+            place = self.value(f"getelementptr float, {start}, {offset}", 1, "ptr")
+            pair = self.value(f"load double, {place}, align 4", 1, "double")
+            pairs = self.value(f"insertelement {pairs}, {pair}, i32 {lane}", at.width, "double")
+        floats = self.value(f"bitcast {pairs} to {vector_type(2 * at.width)}", 2 * at.width)
+        first, second = (self.shuffle(floats, floats, range(half, floats.width, 2)) for half in (0, 1))
+        return first, second
 
     def store(self, base: str, at: Index, value: Value) -> None:
         value, first = self.spread(value, at.width), at.offsets[0]
@@ -239,13 +258,14 @@ class Code:
             joined = piece if joined is None else self.shuffle(joined, piece, picks)
         return joined
 
-    def _gathered(self, base: str, at: Index, element: str) -> Value:
-        width = at.width
+    def _scattered(self, base: str, at: Index, element: str) -> tuple[Value, Value]:
+        """A pointer that the lanes share, and each lane's offset from it."""
         shared = Index(tuple(term for term in at.terms if term[0].width == 1), (min(at.offsets),))
-        start = self.address(base, shared, shared.offsets[0], element)
-        places = self.value(
-            f"getelementptr {element}, {start}, {self.integer(at + shared * -1)}", width, "ptr"
-        )
+        return self.address(base, shared, shared.offsets[0], element), self.integer(at + shared * -1)
+
+    def _gathered(self, base: str, at: Index, element: str) -> Value:
+        width, (start, offsets) = at.width, self._scattered(base, at, element)
+        places = self.value(f"getelementptr {element}, {start}, {offsets}", width, "ptr")
         everywhere = self.spread(self.number(1, "i1"), width)
         arguments = [places, self.number(1, "i32"), everywhere, Value(self, "poison", width, element)]
         return self.call(f"masked.gather.{_suffix(width, element)}.v{width}p0", arguments, width, element)
@@ -257,7 +277,7 @@ class Code:
 
 
 def _suffix(width: int, element: str = "float") -> str:
-    return f"v{width}" * (width > 1) + element.replace("float", "f32")
+    return f"v{width}" * (width > 1) + {"float": "f32", "half": "f16"}.get(element, element)
 
 
 def _listed(numbers: Sequence[int]) -> str:

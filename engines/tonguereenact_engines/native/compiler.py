@@ -1,8 +1,6 @@
 """Joins a stage's kernels into one function, and gives each tensor its memory."""
 
-import math
-from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -36,15 +34,15 @@ _ENTRY = "define void @run(ptr %pointers) nounwind {\ncall void @kernels(ptr %po
 
 def compile_tensors(results: list[Tensor], processor: Processor) -> Program:
     plan = schedule(results)
+    if not processor.reads_halves:
+        for tensor in (tensor for tensor in plan.tensors if tensor.element == "half"):
+            tensor.element = "float"
     stored = {kernel.result for kernel in plan.kernels}
     writers = [KernelWriter(kernel, stored, processor) for kernel in plan.kernels]
     places = _Places(plan.outputs, [writer.arguments for writer in writers])
     operations = sum(tensor.operations for tensor in plan.tensors)
     given = [tensor for tensor in places.of if isinstance(tensor, Input | Constant)]
-    traffic = sum(
-        tensor.size * (1 if isinstance(tensor, Input) and tensor.element == "i8" else 4)
-        for tensor in [*given, *plan.outputs]
-    )
+    traffic = sum(tensor.size * memory.BYTES[tensor.element] for tensor in [*given, *plan.outputs])
     outputs = [(places.of[tensor][1], list(tensor.shape)) for tensor in plan.outputs]
     layout = Layout(places.used[_SCRATCH], outputs, places.used[_OUTPUTS], operations, traffic)
     weights = [memory.laid_out(tensor) for tensor in given if isinstance(tensor, Constant)]
@@ -61,29 +59,30 @@ class _Places:
         for tensor in outputs:
             self._add(tensor, _OUTPUTS)
         last_read = {tensor: turn for turn, arguments in enumerate(calls) for tensor in arguments}
-        free: dict[Hashable, list[tuple[int, int]]] = defaultdict(list)
+        taken: dict[Tensor, tuple[int, int]] = {}
         for turn, arguments in enumerate(calls):
             for tensor in (tensor for tensor in arguments if tensor not in self.of):
                 if isinstance(tensor, Input):
                     self.of[tensor] = _ARGUMENTS + tensor.position, 0
                 elif isinstance(tensor, Constant):
                     self._add(tensor, _WEIGHTS)
-                elif free[_kind(tensor)]:
-                    self.of[tensor] = free[_kind(tensor)].pop()
                 else:
-                    self._add(tensor, _SCRATCH)
-            for tensor in arguments:
-                if last_read[tensor] == turn and self.of[tensor][0] == _SCRATCH:
-                    free[_kind(tensor)].append(self.of[tensor])
+                    start, end = taken[tensor] = _first_gap(taken.values(), memory.floats(tensor))
+                    self.of[tensor], self.used[_SCRATCH] = (_SCRATCH, start), max(self.used[_SCRATCH], end)
+            taken = {tensor: span for tensor, span in taken.items() if last_read[tensor] > turn}
 
     def _add(self, tensor: Tensor, pointer: int) -> None:
         self.of[tensor] = pointer, self.used[pointer]
-        self.used[pointer] += memory.in_lines(math.prod(memory.extents(tensor)))
+        self.used[pointer] += memory.floats(tensor)
 
 
-def _kind(tensor: Tensor) -> Hashable:
-    """Tensors of one kind may share memory. Margins are never written, so theirs must coincide."""
-    return (tensor.shape, tensor.order, tensor.margin) if tensor.margin else memory.in_lines(tensor.size)
+def _first_gap(taken: Iterable[tuple[int, int]], size: int) -> tuple[int, int]:
+    start = 0
+    for first, end in sorted(taken):
+        if first - start >= size:
+            break
+        start = end
+    return start, start + size
 
 
 def _module(writers: list[KernelWriter], places: _Places, processor: Processor) -> str:

@@ -13,6 +13,20 @@ from tonguereenact_engines.native.program import Program
 _LINE_BYTES = 64
 
 
+class _Scratch(threading.local):
+    """Every program that a thread runs works in the same memory, which so stays in the cache."""
+
+    floats = np.empty(0, np.float32)
+
+    def at_least(self, size: int) -> np.ndarray:
+        if len(self.floats) < size:
+            self.floats = aligned(size)
+        return self.floats
+
+
+_SCRATCH = _Scratch()
+
+
 class Executable:
     """The caller answers for its arguments being contiguous, and of the compiled shapes and types."""
 
@@ -20,17 +34,15 @@ class Executable:
         self.layout = program.layout
         self._engine = processor.load(program.machine_code)
         self._run = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self._engine.get_function_address("run"))
-        self._weights, self._scratch = aligned(len(program.weights)), aligned(self.layout.scratch)
-        self._weights[:], self._scratch[:] = program.weights, 0
-        self._kept = self._weights.ctypes.data, self._scratch.ctypes.data
+        self._weights = aligned(len(program.weights))
+        self._weights[:] = program.weights
         self._outputs = [(slice(at, at + math.prod(shape)), shape) for at, shape in self.layout.outputs]
-        self._using_scratch = threading.Lock()
 
     def __call__(self, arguments: Sequence[np.ndarray]) -> list[np.ndarray]:
         block = aligned(self.layout.output_size)
-        addresses = [*self._kept, *(array.ctypes.data for array in (block, *arguments))]
-        with self._using_scratch:
-            self._run((ctypes.c_void_p * len(addresses))(*addresses))
+        arrays = self._weights, _SCRATCH.at_least(self.layout.scratch), block, *arguments
+        addresses = [array.ctypes.data for array in arrays]
+        self._run((ctypes.c_void_p * len(addresses))(*addresses))
         return [block[part].reshape(shape) for part, shape in self._outputs]
 
 

@@ -33,6 +33,8 @@ class KernelWriter:
         self.arguments = [kernel.result]
         self._result, self._stored, self._processor = kernel.result, stored, processor
         self._known: dict[tuple[Tensor, Place], Value] = {}
+        if kernel.result.margin:
+            self._clear_margins()
         if kernel.core:
             self._write_sums(kernel.core)
         elif isinstance(kernel.result, Joined):
@@ -49,15 +51,30 @@ class KernelWriter:
             self._known[key] = self._read(*key)
         return self._known[key]
 
+    def pair(self, tensor: Tensor, place: Sequence[Index]) -> tuple[Value, Value]:
+        in_memory = tensor in self._stored or (isinstance(tensor, Input) and tensor.element == "float")
+        if in_memory and tensor.order[-1] == len(place) - 1 and place[-1].width > 1:
+            return self.code.load_pairs(self._pointer(tensor), memory.offset(tensor, place))
+        return self(tensor, place), self(tensor, (*place[:-1], place[-1] + 1))
+
     def _read(self, tensor: Tensor, place: Place) -> Value:
-        if isinstance(tensor, Constant) and tensor.values.min() == tensor.values.max():
-            return self.code.number(float(tensor.values.min()))
+        if isinstance(tensor, Constant) and tensor.uniform is not None:
+            return self.code.number(tensor.uniform)
         if isinstance(tensor, Formula) and (tensor is self._result or tensor not in self._stored):
             return tensor.at(self, place)
+        return self.code.load(self._pointer(tensor), memory.offset(tensor, place), tensor.element)
+
+    def _pointer(self, tensor: Tensor) -> str:
         if tensor not in self.arguments:
             self.arguments.append(tensor)
-        element = tensor.element if isinstance(tensor, Input) else "float"
-        return self.code.load(f"%p{self.arguments.index(tensor)}", memory.offset(tensor, place), element)
+        return f"%p{self.arguments.index(tensor)}"
+
+    def _clear_margins(self) -> None:
+        (*planes, height, width), margin = self._result.shape, self._result.margin
+        for y in (-margin, height):
+            self._write_formula(constant(np.zeros((*planes, margin, width + 2 * margin))), [0, 0, y, -margin])
+        for x in (-margin, width):
+            self._write_formula(constant(np.zeros((*planes, height, margin))), [0, 0, 0, x])
 
     def _write_formula(self, part: Tensor, start: list[int]) -> None:
         axes = [axis for axis in self._result.order if part.shape[axis] > 1]
@@ -93,7 +110,10 @@ class KernelWriter:
             last = loops.enter_context(code.loop(core.steps[-1] // lanes, span))
             step = (*steps, last * lanes + Index.of({}, list(range(lanes))))
             for slot, place in zip(slots, places, strict=True):
-                code.keep(slot, core.combine(code.recall(slot, start), core.term(self, place, step)))
+                total = code.recall(slot, start)
+                for unrolled in range(core.unrolled):
+                    total = core.combine(total, core.term(self, place, (*step, fixed(unrolled))))
+                code.keep(slot, total)
         sums = [code.recall(slot, start) for slot in slots]
         while lanes > 1:
             lanes //= 2

@@ -1,5 +1,6 @@
 """Where each element of a stored tensor lies."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from tonguereenact_engines.native.indices import Index, fixed
 from tonguereenact_engines.native.tensors import Constant, Shape, Tensor
 
-LINE = 16  # floats in a cache line
+BYTES = {"float": 4, "half": 2, "i8": 1}
+_LINE_BYTES = 64
 
 
 def extents(tensor: Tensor) -> Shape:
@@ -23,13 +25,14 @@ def offset(tensor: Tensor, place: Sequence[Index]) -> Index:
 
 
 def laid_out(tensor: Constant) -> np.ndarray:
-    """Its values as a kernel reads them, in whole cache lines."""
-    values = tensor.values.astype(np.float32).transpose(tensor.order).ravel()
-    return np.pad(values, (0, in_lines(len(values)) - len(values)))
+    """Its values as a kernel reads them, viewed as `floats(tensor)` floats."""
+    values = tensor.values.astype(f"f{BYTES[tensor.element]}").transpose(tensor.order).ravel()
+    return np.pad(values, (0, floats(tensor) * 4 // values.itemsize - len(values))).view(np.float32)
 
 
-def in_lines(floats: int) -> int:
-    return -(-floats // LINE) * LINE
+def floats(tensor: Tensor) -> int:
+    """The room that it takes, in whole cache lines."""
+    return -(-math.prod(extents(tensor)) * BYTES[tensor.element] // _LINE_BYTES) * _LINE_BYTES // 4
 
 
 def _margins(tensor: Tensor) -> Shape:

@@ -33,6 +33,11 @@ class Processor:
     def registers(self) -> int:
         return 16 if self.is_x86 and self.lanes < 16 else 32
 
+    @property
+    def reads_halves(self) -> bool:
+        """Whether one instruction widens float16."""
+        return "+f16c" in self.features.split(",") or self.triple.startswith(("aarch64", "arm64"))
+
     def assemble(self, source: str) -> bytes:
         """LLVM's assembly language to an object file. The loops are tiled already, so few passes are run."""
         machine, module = self._machine(), llvm.parse_assembly(source, llvm.create_context())

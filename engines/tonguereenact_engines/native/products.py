@@ -28,6 +28,9 @@ from tonguereenact_engines.native.tensors import (
 )
 
 _UNROLLED = 4  # terms that are written out, so that their sum fuses like any formula
+_NARROW = 16  # output channels
+# So many weights, each used for so few pixels, take longer to fetch than to use. They are kept as float16.
+_STREAMED, _FEW_PIXELS, _HALF_LIMIT = 8192, 144, 6e4
 _WEIGHT_BLOCK = 32  # output channels whose weights lie together, to be read as one stream
 
 
@@ -44,17 +47,23 @@ def convolution(image: Tensor, kernel: np.ndarray, shape: Shape, stride: int, pa
     block = _WEIGHT_BLOCK if outputs % (2 * _WEIGHT_BLOCK) == 0 and not depthwise else outputs
     weights = constant(kernel.reshape(-1, block, inputs, height, width), (0, 3, 4, 2, 1))
 
+    if kernel.size > _STREAMED and shape[2] * shape[3] <= _FEW_PIXELS and np.abs(kernel).max() < _HALF_LIMIT:
+        weights.element = "half"
+    # With one vector of outputs, each multiply-add needs a load, unless a row of taps shares its pixels.
+    unrolled = width if outputs <= _NARROW and not depthwise else 1
+
     def term(read: Reader, place: Place, steps: Place) -> Value:
-        (batch, output, y, x), (down, across, channel) = place, steps
+        (batch, output, y, x), (down, across, channel, further) = place, steps
+        across += further
         under = y * stride + down + -pads[0], x * stride + across + -pads[1]
         blocked = (fixed(0), output) if block == outputs else read.code.divide(output, block)
         pixel = read(image, (batch, output if depthwise else channel, *under))
         return pixel * read(weights, (*blocked, channel, down, across))
 
     sources = [(image, Use.REPEATEDLY), (weights, Use.REPEATEDLY)]
-    steps = (height, width, inputs)
-    result = Reduction(shape, sources, CHANNELS_LAST, steps=steps, term=term)
-    result.operations = result.size * math.prod(steps)
+    steps = (height, width // unrolled, inputs)
+    result = Reduction(shape, sources, CHANNELS_LAST, steps=steps, term=term, unrolled=unrolled)
+    result.operations = result.size * height * width * inputs
     result.along_steps = outputs == 1 and image.order == CHANNELS_LAST
     return written_out(result) if depthwise else result
 
@@ -92,7 +101,7 @@ def reduced(
     shape = tuple(1 if axis in axes else length for axis, length in enumerate(source.shape))
 
     def term(read: Reader, place: Place, steps: Place) -> Value:
-        stepped: dict[int, Index] = dict(zip(looped, steps, strict=True))
+        stepped: dict[int, Index] = dict(zip(looped, steps, strict=False))
         return read(source, [stepped.get(axis, index) for axis, index in enumerate(place)])
 
     steps = tuple(source.shape[axis] for axis in looped)
@@ -111,7 +120,7 @@ def reduced(
 
 def written_out(whole: Reduction) -> Formula:
     def at(read: Reader, place: Place) -> Value:
-        steps = product(*map(range, whole.steps))
+        steps = product(*map(range, (*whole.steps, whole.unrolled)))
         return reduce(whole.combine, (whole.term(read, place, tuple(map(fixed, step))) for step in steps))
 
     return Formula(whole.shape, whole.sources, operations=whole.operations, at=at)

@@ -25,7 +25,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Program:
-    """`run(pointers)` takes the weights, zeroed scratch, the outputs' block, then the stage's arguments."""
+    """`run(pointers)` takes the weights, scratch memory, the outputs' block, then the stage's arguments."""
 
     machine_code: bytes
     weights: np.ndarray

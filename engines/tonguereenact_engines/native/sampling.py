@@ -8,6 +8,7 @@ import numpy as np
 
 from tonguereenact_engines.native.code import Value
 from tonguereenact_engines.native.indices import Index, Place, fixed
+from tonguereenact_engines.native.program import UnsupportedError
 from tonguereenact_engines.native.tensors import Formula, Reader, Shape, Tensor, Use, constant
 
 
@@ -59,21 +60,25 @@ def grid_sampled(image: Tensor, grid: Tensor) -> Tensor:
     def at(read: Reader, place: Place) -> Value:
         batch, channel, row, column = place
 
-        def taps(axis: int, length: int) -> list[tuple[Index, Value]]:
+        def taps(axis: int, length: int) -> tuple[Index, list[Value]]:
+            """The first of two neighbours inside the image, and the share of each."""
             exact = read(grid, (batch, row, column, fixed(axis))) * (length / 2) + (length - 1) / 2
-            before = exact.intrinsic("floor")
-            ends = (before, 1 - (exact - before)), (before + 1, exact - before)
-            return [
-                (read.code.index(end, length), _inside(end, length).choose(share, 0)) for end, share in ends
+            first = exact.intrinsic("floor").at_least(0).at_most(length - 2)
+            nearness = (1 - (exact - first - step).intrinsic("fabs") for step in (0, 1))
+            return read.code.index(first, length - 1), [
+                near.compare("ogt", 0).choose(near, 0) for near in nearness
             ]
 
+        (y, downs), (x, acrosses) = taps(1, image.shape[2]), taps(0, image.shape[3])
         terms = [
-            read(image, (batch, channel, y, x)) * (down * across)
-            for y, down in taps(1, image.shape[2])
-            for x, across in taps(0, image.shape[3])
+            value * (down * across)
+            for step, down in enumerate(downs)
+            for value, across in zip(read.pair(image, (batch, channel, y + step, x)), acrosses, strict=True)
         ]
         return reduce(Value.__add__, terms)
 
+    if min(image.shape[2:]) < 2:
+        raise UnsupportedError("sampling an image one pixel across")
     shape = (*image.shape[:2], *grid.shape[1:3])
     return Formula(shape, _repeatedly(image, grid), operations=4 * math.prod(shape), at=at)
 
@@ -93,10 +98,6 @@ def max_pooled(image: Tensor, shape: Shape, side: int, stride: int, pads: Sequen
 
 def _repeatedly(*sources: Tensor) -> list[tuple[Tensor, Use]]:
     return [(source, Use.REPEATEDLY) for source in sources]
-
-
-def _inside(index: Value, length: int) -> Value:
-    return (index - (length - 1) / 2).intrinsic("fabs").compare("olt", length / 2)
 
 
 def _mix(*ends: Value, share: Value) -> Value:

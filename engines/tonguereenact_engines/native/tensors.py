@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from itertools import count
 from typing import Protocol
 
@@ -23,6 +24,9 @@ class Reader(Protocol):
 
     def __call__(self, tensor: "Tensor", place: Sequence[Index]) -> Value: ...
 
+    def pair(self, tensor: "Tensor", place: Sequence[Index]) -> tuple[Value, Value]:
+        """The element there, and the next along the last axis."""
+
 
 class Use(IntEnum):
     """How a tensor reads another, from the easiest to fuse to the hardest."""
@@ -39,6 +43,7 @@ class Tensor:
     order: Shape = ()  # its axes in memory, from the outermost
     margin: int = 0  # zeros around the last two axes, which a convolution reads as its padding
     operations: int = 0  # that make all of it; a multiply-add is one
+    element: str = "float"  # in memory, by LLVM's name for it
     serial: int = field(default_factory=lambda: next(_serials))
 
     def __post_init__(self) -> None:
@@ -65,12 +70,16 @@ class Tensor:
 @dataclass(eq=False, kw_only=True)
 class Input(Tensor):
     position: int
-    element: str
 
 
 @dataclass(eq=False, kw_only=True)
 class Constant(Tensor):
     values: np.ndarray
+
+    @cached_property
+    def uniform(self) -> float | None:
+        """Its one value, if it has no other."""
+        return float(self.values.min()) if self.values.min() == self.values.max() else None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -93,6 +102,7 @@ class Reduction(Tensor):
     term: Callable[[Reader, Place, Place], Value]
     combine: Callable[[Value, Value], Value] = Value.__add__
     start: float = 0.0
+    unrolled: int = 1  # steps of one more loop, inside the others, that is written out
     along_steps: bool = False  # whether vectors run along the last loop, and not along the result
     # An axis, and for each position on it the steps of the one loop that are not zero.
     band: tuple[int, np.ndarray] | None = None

@@ -62,6 +62,7 @@ def for_reduction(core: Reduction, processor: Processor) -> Tile:
     *outer, inner = core.long_axes
     lanes = _power_of_two(min(core.shape[inner], processor.lanes))
     room = processor.registers * 3 // 4 if core.operations >= 16 * _LARGE else 4
+    room -= 4 * (core.unrolled > 1 and room > 4)  # for a row of weights
     limits = {axis: core.shape[axis] for axis in outer[-2:]} | {inner: core.shape[inner] // lanes}
     if core.band and core.band[1].mean() < 0.5:  # the further a tile reaches along it, the wider its band
         limits[core.band[0]] = min(limits.get(core.band[0], 1), 1 if core.band[0] == inner else 4)
