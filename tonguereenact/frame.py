@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tonguereenact.avatar.backbone import Backbone
+from tonguereenact.avatar.backbone import Backbone, Render
 from tonguereenact.runtime import Runtime
 from tonguereenact.tongue.transfer import Mouth, TongueTransfer
 from tonguereenact.tracking.tracker import Tracked, Tracker
@@ -19,6 +19,7 @@ class Watched(NamedTuple):
     tracked: Tracked
     mouth: Future[Mouth] | None
     dt: float
+    render: tuple[Backbone, Future[Render]] | None = None  # begun early, with the backbone of the last frame
 
 
 class FrameStep:
@@ -26,12 +27,13 @@ class FrameStep:
 
     def __init__(self, runtime: Runtime, tracker: Tracker, transfer: TongueTransfer) -> None:
         self._runtime, self._tracker, self._transfer = runtime, tracker, transfer
-        self._segmenting = ThreadPoolExecutor(1, "segment")
+        self._segmenting, self._rendering = ThreadPoolExecutor(1, "segment"), ThreadPoolExecutor(1, "render")
+        self._backbone: Backbone | None = None
         self._mouth: Future[Mouth] | None = None
         self.reset()
 
     def watch(self, frame: np.ndarray, dt: float, tongue: bool) -> Watched:
-        """Track the driver, and start segmenting their mouth."""
+        """Track the driver, and start segmenting their mouth and rendering the avatar."""
         self._frames += 1
         last, self._mouth = self._mouth, None
         mouth = last.result() if last and not last.exception() else None
@@ -47,12 +49,18 @@ class FrameStep:
         # With the face lost or the tongue off, nothing of the camera's frame goes further than the tracker.
         if tongue and tracked.found:
             self._mouth = self._segmenting.submit(observe)
-        return Watched(tracked, self._mouth, dt)
+        backbone = self._backbone
+        return Watched(
+            tracked, self._mouth, dt, (backbone, self._render(backbone, tracked)) if backbone else None
+        )
 
     def draw(self, watched: Watched, backbone: Backbone) -> Array:
         motion = watched.tracked.motion
-        with _timed(self._total_ms, "render"):
-            picture, anchors = backbone.render(motion)
+        self._backbone = backbone
+        begun_with, render = watched.render or (None, None)
+        if render is None or begun_with is not backbone:
+            render = self._render(backbone, watched.tracked)
+        picture, anchors = render.result()
         if watched.mouth is None:
             self._segmenting.submit(self._transfer.reset).result()  # not in the middle of a later frame's
             return picture
@@ -75,6 +83,14 @@ class FrameStep:
 
     def close(self) -> None:
         self._segmenting.shutdown()
+        self._rendering.shutdown()
+
+    def _render(self, backbone: Backbone, tracked: Tracked) -> Future[Render]:
+        def render() -> Render:
+            with _timed(self._total_ms, "render"):
+                return backbone.render(tracked.motion)
+
+        return self._rendering.submit(render)
 
     def _number(self, value: float) -> Array:
         return self._runtime.array(np.array([value], np.float32))
