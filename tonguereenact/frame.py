@@ -13,6 +13,7 @@ from tonguereenact.runtime import Runtime
 from tonguereenact.tongue.transfer import Mouth, TongueTransfer
 from tonguereenact.tracking.tracker import Tracked, Tracker
 from tonguereenact_engines import Array
+from tonguereenact_kernels.cpu.canvas import Canvas
 
 
 class Watched(NamedTuple):
@@ -78,6 +79,7 @@ class FrameStep:
         self._mouth = None
         self._total_ms = dict.fromkeys(["track", "render", "segment", "synthesise"], 0.0)
         self._frames = 0
+        self._canvas = Canvas()
         self._tracker.reset()
         self._transfer.reset()
 
@@ -86,8 +88,10 @@ class FrameStep:
         self._rendering.shutdown()
 
     def _render(self, backbone: Backbone, tracked: Tracked) -> Future[Render]:
+        canvas, times = self._canvas, self._total_ms  # a reset may replace them meanwhile
+
         def render() -> Render:
-            with _timed(self._total_ms, "render"):
+            with _timed(times, "render"), canvas.in_use():
                 return backbone.render(tracked.motion)
 
         return self._rendering.submit(render)

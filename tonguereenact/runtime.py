@@ -10,7 +10,7 @@ from tonguereenact_engines import Array, Runner, Stage
 from tonguereenact_engines.compiled import CompiledRunner
 from tonguereenact_engines.native.program import UnsupportedError
 from tonguereenact_kernels.cpu import windows
-from tonguereenact_kernels.cpu.splat import splat
+from tonguereenact_kernels.cpu.canvas import splat_or_redraw
 from tonguereenact_kernels.gaussians import Gaussians
 
 logger = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ class CpuRuntime:
     may_skip = True
     crop = staticmethod(windows.crop)
     blend = staticmethod(windows.blend)
-    splat = staticmethod(splat)
+    splat = staticmethod(splat_or_redraw)
 
     def load(self, stage: Stage) -> Runner:
         exports = cache_dir() / "onnx"

@@ -4,6 +4,7 @@ import torch
 
 from tonguereenact.avatar.binding import Patch, bind
 from tonguereenact.avatar.sheet import grid_triangles
+from tonguereenact_kernels.cpu.canvas import SLACK, Canvas
 from tonguereenact_kernels.cpu.splat import splat
 from tonguereenact_kernels.gaussians import Gaussians
 from tonguereenact_kernels.reference import splat as reference
@@ -55,6 +56,39 @@ def test_the_number_of_threads_changes_nothing():
     background = np.zeros((130, 130, 3), np.uint8)
     pictures = [splat(gaussians, vertices(GRID * 3), background, threads) for threads in (1, 2, 5)]
     assert all(np.array_equal(picture, pictures[0]) for picture in pictures)
+
+
+def test_a_picture_narrower_than_a_vector_is_drawn_alike():
+    gaussians, _ = cloth(np.random.default_rng(0))
+    narrow, wide = (
+        splat(gaussians, vertices(GRID), np.zeros((SIDE, width, 3), np.uint8)) for width in (5, SIDE)
+    )
+    assert np.array_equal(narrow, wide[:, :5])
+
+
+def test_a_canvas_draws_again_only_the_bands_that_move():
+    gaussians, _ = cloth(np.random.default_rng(0), layers=(0, 1))
+    background, canvas = np.full((200, 60, 3), 7, np.uint8), Canvas()
+
+    def redrawn(upper, lower, opacity=1.0, exact=True):
+        posed = vertices(np.concatenate([GRID + np.array([5, upper]), GRID + np.array([5, lower])]))
+        posed[len(GRID) :, 3] = opacity
+        picture = canvas.draw(gaussians, posed, background)
+        assert np.array_equal(picture, splat(gaussians, posed, background)) == exact
+        picture[:] = 0  # it is the caller's
+        return np.flatnonzero(canvas.redrawn).tolist()
+
+    assert redrawn(10, 140) == list(range(7))
+    assert redrawn(10, 140) == []
+    assert redrawn(11, 140) == [0, 1]
+    assert redrawn(11, 140, opacity=0.2) == [4, 5]
+    assert redrawn(11, 76) == [2, 3, 4, 5]  # where it was, too
+    assert redrawn(11 + 0.6 * SLACK, 76, exact=False) == []
+    assert redrawn(11 + 1.2 * SLACK, 76) == [0, 1]  # a slow drift adds up
+    redrawn(np.nan, 76)
+    redrawn(11, 76)
+    background = background + 1
+    assert redrawn(11, 76) == list(range(7))
 
 
 def test_an_unmoved_texture_stays_sharp():

@@ -35,8 +35,8 @@ from tonguereenact_kernels.gaussians import (
     Gaussians,
 )
 
-THREADS = min(os.cpu_count() or 1, 8)
-_BAND = 32
+THREADS = min(max((os.cpu_count() or 1) // 2, 1), 8)  # the other stages run meanwhile
+BAND = 32  # rows
 _STAMP_PER_REACH = 3 / 1.7  # pixels. Cut off there, a falloff loses under 0.3% of its peak
 _WIDEST_STAMP = math.ceil(_STAMP_PER_REACH * RADIUS * MAX_STRETCH)
 _BORDER = 16  # spare cells around a band, so that no stamp needs clipping
@@ -52,20 +52,39 @@ _inner = numba.njit(_nrt=False, **_OPTIONS)
 def splat(
     gaussians: Gaussians, vertices: np.ndarray, background: np.ndarray, threads: int = THREADS
 ) -> np.ndarray:
-    width = background.shape[1]
+    picture = np.empty_like(background, order="C")
+    draw_bands(gaussians, vertices, background, picture, np.arange(-(-len(picture) // BAND)), threads)
+    return picture
+
+
+def draw_bands(
+    gaussians: Gaussians,
+    vertices: np.ndarray,
+    background: np.ndarray,
+    picture: np.ndarray,
+    bands: np.ndarray,
+    threads: int = THREADS,
+) -> None:
+    """Draw these bands of a contiguous picture, and leave the rest of it as it is."""
+    width = picture.shape[1]
     if width < WIDTH:
-        widened = np.pad(background, [(0, 0), (0, WIDTH - width), (0, 0)])
-        return splat(gaussians, vertices, widened, threads)[:, :width].copy()
-    picture, vertices = background.copy(), np.ascontiguousarray(vertices)
+        background, widened = (
+            np.pad(each, [(0, 0), (0, WIDTH - width), (0, 0)]) for each in (background, picture)
+        )
+        draw_bands(gaussians, vertices, background, widened, bands, threads)
+        picture[:] = widened[:, :width]
+        return
+    barycentric, values, vertices, background = map(
+        np.ascontiguousarray, (gaussians.barycentric, gaussians.values, vertices, background)
+    )
     footprints, rows = _footprints(gaussians.corners, gaussians.per_cell, vertices, width)
-    cloud = map(np.ascontiguousarray, (gaussians.barycentric, gaussians.values))
-    mesh = gaussians.corners, gaussians.first, *cloud, vertices, footprints
-    job = mesh, gaussians.layer, rows, picture, threads
-    others = [_pool().submit(_draw_bands, *job, part) for part in range(1, threads)]
-    _draw_bands(*job, 0)
+    mesh = gaussians.corners, gaussians.first, barycentric, values, vertices, footprints
+    job = mesh, gaussians.layer, rows, background, picture
+    mine, *shares = (bands[part::threads].copy() for part in range(threads))
+    others = [_pool().submit(_draw_bands, *job, share) for share in shares if len(share)]
+    _draw_bands(*job, mine)
     for other in others:
         other.result()
-    return picture
 
 
 @cache
@@ -118,20 +137,22 @@ def _draw_bands(
     mesh: tuple[np.ndarray, ...],
     layer: np.ndarray,
     rows: np.ndarray,
+    background: np.ndarray,
     picture: np.ndarray,
-    parts: int,
-    part: int,
+    bands: np.ndarray,
 ) -> None:
-    height, width = picture.shape[:2]
+    width = picture.shape[1]
     footprints = mesh[-1]
-    sums = _aligned_zeros((_BAND + 2 * _BORDER) * (width + 2 * _BORDER) * LANES)
+    sums = _aligned_zeros((BAND + 2 * _BORDER) * (width + 2 * _BORDER) * LANES)
     batch = (
         np.empty(WIDTH, np.int32),
         _aligned_zeros((_WIDEST_STAMP**2 + 1) * WIDTH),
         _aligned_zeros(2 * LANES),
     )
-    for top in range(part * _BAND, height, parts * _BAND):
-        band = picture[top : top + _BAND]
+    for number in bands:
+        top = number * BAND
+        band = picture[top : top + BAND]
+        _copy(background[top : top + BAND].reshape(-1), band.reshape(-1))
         left, right = float32(width), float32(0)
         for t in range(len(layer)):
             if rows[t, 1] > top and rows[t, 0] < top + len(band):
@@ -148,6 +169,12 @@ def _aligned_zeros(count: int) -> np.ndarray:
     spare = np.zeros(count + WIDTH, float32)
     skip = -np.int64(spare.ctypes.data) // 4 % WIDTH
     return spare[skip : skip + count]
+
+
+@_inner
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for index in range(len(target)):
+        target[index] = source[index]
 
 
 @_inner
