@@ -89,9 +89,10 @@ class FrameStep:
 
     def _render(self, backbone: Backbone, tracked: Tracked) -> Future[Render]:
         canvas, times = self._canvas, self._total_ms  # a reset may replace them meanwhile
+        resting = self._runtime.may_skip and not tracked.motion.shown[0]
 
         def render() -> Render:
-            with _timed(times, "render"), canvas.in_use():
+            with _timed(times, "render"), canvas.in_use(exact=resting):
                 return backbone.render(tracked.motion)
 
         return self._rendering.submit(render)

@@ -10,7 +10,6 @@ import llvmlite
 import numpy as np
 
 from tonguereenact_engines import native
-from tonguereenact_engines.exports import exported
 from tonguereenact_engines.files import make_once
 from tonguereenact_engines.native.executable import Executable
 from tonguereenact_engines.native.processor import Processor
@@ -51,18 +50,11 @@ class CompiledRunner(Runner):
 
 
 def _compile(stage: Stage, exports: Path) -> Program:
-    import onnx
-    from google.protobuf.message import DecodeError
-
+    from tonguereenact_engines.models import exported_model
     from tonguereenact_engines.native.compiler import compile_tensors
     from tonguereenact_engines.native.lowering import lower
 
-    try:
-        onnx.checker.check_model(model := onnx.load(exported(stage, exports)))
-    except (DecodeError, onnx.checker.ValidationError):
-        exported(stage, exports).unlink(missing_ok=True)
-        model = onnx.load(exported(stage, exports))
-    return compile_tensors(lower(model), Processor.here())
+    return compile_tensors(lower(exported_model(stage, exports)), Processor.here())
 
 
 @cache

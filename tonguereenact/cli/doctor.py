@@ -122,17 +122,17 @@ def _engines() -> str:
     from tonguereenact.paths import cache_dir
 
     try:
-        import onnxruntime
-    except ImportError as error:
+        from tonguereenact_engines.native.processor import Processor
+    except (ImportError, OSError) as error:
         cure = (
             "install Microsoft's Visual C++ Redistributable, then " if platform.system() == "Windows" else ""
         )
         raise InputError(
-            f"ONNX Runtime does not load; {cure}run: pip install --force-reinstall onnxruntime"
+            f"LLVM does not load; {cure}run: pip install --force-reinstall llvmlite numba"
         ) from error
-    converted = len(list(cache_dir().glob("onnx/*.onnx")))
-    state = f"{converted} stages converted" if converted else "stages are converted on first use"
-    return f"ONNX Runtime {onnxruntime.__version__} on the CPU; {state}"
+    processor, compiled = Processor.here(), len(list(cache_dir().glob("compiled/*.zip")))
+    state = f"{compiled} stages compiled" if compiled else "stages are compiled on first use"
+    return f"machine code for {processor.name}, {processor.lanes} floats a vector; {state}"
 
 
 def _has_gpu() -> bool:

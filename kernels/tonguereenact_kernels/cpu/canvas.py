@@ -28,10 +28,13 @@ class Canvas:
 
     def __init__(self) -> None:
         self._scene: tuple[Gaussians | None, np.ndarray | None] = None, None
+        self._slack = 1.0
         self.redrawn = np.zeros(0, bool)  # by the last frame, for each band
 
     @contextmanager
-    def in_use(self) -> Iterator[None]:
+    def in_use(self, exact: bool = False) -> Iterator[None]:
+        """An `exact` picture is allowed no slack."""
+        self._slack = 0.0 if exact else 1.0
         token = _current.set(self)
         try:
             yield
@@ -51,7 +54,7 @@ class Canvas:
             )
             self._poses[0] = vertices
         else:
-            self.redrawn = _update(gaussians.corners, vertices, self._poses, self._shown)
+            self.redrawn = _update(gaussians.corners, vertices, self._poses, self._shown, self._slack)
         self._scene = None, None  # in case drawing fails halfway
         draw_bands(gaussians, vertices, background, self._picture, np.flatnonzero(self.redrawn))
         self._scene = gaussians, background
@@ -59,7 +62,9 @@ class Canvas:
 
 
 @numba.njit(cache=True, nogil=True)
-def _update(corners: np.ndarray, vertices: np.ndarray, poses: np.ndarray, shown: np.ndarray) -> np.ndarray:
+def _update(
+    corners: np.ndarray, vertices: np.ndarray, poses: np.ndarray, shown: np.ndarray, slack: float
+) -> np.ndarray:
     """The bands that must be drawn again, which are noted as showing these vertices."""
     stale, used = np.zeros(len(shown), np.bool_), np.zeros(len(poses), np.bool_)
     moved = np.empty(len(vertices), np.bool_)
@@ -70,8 +75,11 @@ def _update(corners: np.ndarray, vertices: np.ndarray, poses: np.ndarray, shown:
         for v in range(len(vertices)):
             dx, dy = vertices[v, 0] - pose[v, 0], vertices[v, 1] - pose[v, 1]
             nearer, clearer = vertices[v, 2] - pose[v, 2], vertices[v, 3] - pose[v, 3]
-            same_weight = abs(nearer) <= _NEARNESS_SLACK * pose[v, 2] and abs(clearer) <= _OPACITY_SLACK
-            moved[v] = not (dx * dx + dy * dy <= SLACK**2 and same_weight)
+            moved[v] = not (
+                dx * dx + dy * dy <= slack * SLACK**2
+                and abs(nearer) <= slack * _NEARNESS_SLACK * pose[v, 2]
+                and abs(clearer) <= slack * _OPACITY_SLACK
+            )
         for t in range(len(corners)):
             i, j, k = corners[t, 0], corners[t, 1], corners[t, 2]
             if moved[i] or moved[j] or moved[k]:
