@@ -132,7 +132,8 @@ def load_row(_: Any, array: Any, index: Any) -> Any:
     """The LANES floats of one Gaussian or one pixel."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, *arguments, LANES), align=4)
+        source, at = arguments
+        return builder.load(_pointer(context, builder, array, source, at, LANES), align=4)
 
     return _ROW(array, types.int64), generate
 
@@ -207,8 +208,8 @@ def store_colours(_: Any, picture: Any, pixel: Any, colours: Any) -> Any:
             return builder.trunc(whole, ir.VectorType(ir.IntType(8), WIDTH))
 
         red, green, blue = map(levels, cgutils.unpack_tuple(builder, planes))
-        joined = (_shuffled(builder, *pair, range(2 * WIDTH)) for pair in ((red, green), (blue, blue)))
-        woven = _shuffled(builder, *joined, [lane % 3 * WIDTH + lane // 3 for lane in range(3 * WIDTH)])
+        both, last = (_shuffled(builder, *pair, range(2 * WIDTH)) for pair in ((red, green), (blue, blue)))
+        woven = _shuffled(builder, both, last, [lane % 3 * WIDTH + lane // 3 for lane in range(3 * WIDTH)])
         pointer = _pointer(context, builder, picture, target, builder.mul(at, at.type(3)), 3 * WIDTH)
         builder.store(woven, pointer, align=1)
         return context.get_dummy_value()
