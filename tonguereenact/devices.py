@@ -41,6 +41,15 @@ def has_nvidia_driver() -> bool:
         return False
 
 
+def torch_device(device: str) -> str:
+    """For plain torch, which needs none of our kernels: "cpu" or "cuda"."""
+    import torch
+
+    if device == "cuda":
+        _require_gpu()
+    return "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+
+
 def require_kernels() -> None:
     """Raises unless our kernels compile and load on a GPU."""
     _require_gpu()

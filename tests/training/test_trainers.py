@@ -54,7 +54,8 @@ def fit_line(path, *stops):
         line = nn.Linear(1, 1)
         trainer = Trainer(line, path, 40, 0.2)
         trainer.run(
-            lambda random, line=line: (line(torch.randn(8, 1)) - random.normal(3, 0.1)).square().mean(), stop
+            lambda shard, line=line: (line(torch.randn(8, 1)) - shard.random.normal(3, 0.1)).square().mean(),
+            stop,
         )
     return trainer.losses
 

@@ -5,12 +5,17 @@ The same command resumes a run.
 """
 
 import argparse
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from tonguereenact.cli.console import tell
 from tonguereenact.cli.options import user_path, whole_number
+from tonguereenact.cli.training_options import add_training_options, open_cluster
 from tonguereenact.errors import InputError
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, load_weights
+
+if TYPE_CHECKING:
+    from tonguereenact.training.cluster import Cluster
 
 SEGMENTER_STEPS = 12000
 JUDGE_STEPS = 6000
@@ -41,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--judge-steps", type=count, default=JUDGE_STEPS, metavar="N")
     parser.add_argument("--synthesis-steps", type=count, default=SYNTHESIS_STEPS, metavar="N")
-    parser.add_argument("--threads", type=count, default=1, metavar="N", help="CPU threads (default: 1)")
+    add_training_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -53,30 +58,37 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(
             f"cannot make {str(args.output)!r} ({error.strerror}): choose another place"
         ) from error
+    with open_cluster(args) as cluster:
+        _train(args, cluster)
+        cluster.on_main(lambda: tell(f"The weights are in {args.output}"))
+    return 0
 
-    import cv2
+
+def _train(args: argparse.Namespace, cluster: "Cluster") -> None:
     import torch
 
     from tonguereenact.training.faces import find_faces, load_faces, save_faces
     from tonguereenact.training.labels import labelled, labels_of
     from tonguereenact_engines.files import make_once
 
-    torch.set_num_threads(args.threads)
-    cv2.setNumThreads(args.threads)
+    def find(draft: Path) -> None:
+        save_faces(find_faces(args.faces), draft)
+
+    faces = load_faces(cluster.on_main(lambda: make_once(args.output / FACES, find)))
     torch.manual_seed(0)
-    faces = load_faces(
-        make_once(args.output / FACES, lambda draft: save_faces(find_faces(args.faces), draft))
-    )
     if args.only in (None, "segmenter"):
         from tonguereenact.training.bootstrap import Bootstrap
 
         start = SHIPPED_WEIGHTS.segmenter if args.from_shipped else None
-        _show(Bootstrap(args.faces, faces, args.output, args.segmenter_steps, args.rounds, start)())
+        rounds = Bootstrap(
+            args.faces, faces, args.output, args.segmenter_steps, args.rounds, start, cluster
+        )()
+        cluster.on_main(lambda: _show(rounds))
     faces = labelled(faces, labels_of(args.output, faces))
     if args.only == "judge":
         from tonguereenact.training.judge import train_judge
 
-        train_judge(faces, args.output, args.judge_steps)
+        train_judge(faces, args.output, args.judge_steps, cluster)
     if args.only in (None, "synthesis"):
         from tonguereenact.tongue.networks import SynthesisNetworks
         from tonguereenact.training.synthesis import train_synthesis
@@ -85,9 +97,7 @@ def run(args: argparse.Namespace) -> int:
         networks = SynthesisNetworks()
         if args.from_shipped:
             load_weights(networks, SHIPPED_WEIGHTS.synthesis)
-        train_synthesis(networks, faces, args.output, args.synthesis_steps, args.from_shipped)
-    tell(f"The weights are in {args.output}")
-    return 0
+        train_synthesis(networks, faces, args.output, args.synthesis_steps, args.from_shipped, cluster)
 
 
 def _show(rounds: list[dict[str, Any]]) -> None:

@@ -7,7 +7,9 @@ after a review it trains again only the rounds whose labels changed.
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from tonguereenact.tongue.bisenet import BiSeNet
 from tonguereenact.tongue.strata import SIZES, strata
 from tonguereenact.tongue.weights import SEGMENTER, load_weights, save_weights
 from tonguereenact.training.avatars import render_avatars
+from tonguereenact.training.cluster import ONE_CPU, Cluster
 from tonguereenact.training.faces import Face, load_faces, save_faces
 from tonguereenact.training.held_out import score
 from tonguereenact.training.labelling import label_tongues
@@ -50,13 +53,14 @@ class Bootstrap:
     steps: int
     most_rounds: int
     start: Path | None = None  # weights that stand in for round 0
+    cluster: Cluster = ONE_CPU
 
     def __call__(self) -> list[Row]:
         """Leaves the best round's weights and REPORT in the run's folder, and returns the report's rows."""
         (self.run / "rounds").mkdir(exist_ok=True)
         models, faces = [self.start or self._rendered_only()], self.faces
         counts: list[Row] = [{"round": 0}]
-        rows = self._conclude(models, counts, faces)
+        rows = self.cluster.on_main(partial(self._conclude, models, counts, faces))
         for number in range(1, self.most_rounds + 1):
             if number > 1:
                 faces = faces + self._avatars(number, models[-1])
@@ -69,7 +73,7 @@ class Bootstrap:
             counts.append(
                 {"round": number, "faces": len(faces), **_counts([labels[name] for name in proposed])}
             )
-            rows = self._conclude(models, counts, known)
+            rows = self.cluster.on_main(partial(self._conclude, models, counts, known))
             # Round 2 is the first with avatars, so it is always tried.
             if number > 1 and rows[-1]["overall"] < max(row["overall"] for row in rows[:-1]) + LEAST_GAIN:
                 break
@@ -81,13 +85,15 @@ class Bootstrap:
             (self.run / SEGMENTER).with_suffix(".checkpoint"),
         )
         samples = SegmenterSamples(_for_training(self.faces))
-        fit_segmenter(pretrained_segmenter(), samples, weights, self.steps, FIRST_RATE, checkpoint)
+        fit_segmenter(
+            pretrained_segmenter(), samples, weights, self.steps, FIRST_RATE, checkpoint, self.cluster
+        )
         return weights
 
     def _avatars(self, number: int, model: Path) -> list[Face]:
         drivers = labelled(self.faces, labels_of(self.run, self.faces, number - 1))
         path = self.run / "rounds" / f"{number}-avatars.npz"
-        make_once(path, lambda draft: save_faces(render_avatars(self.folder, drivers, model, number), draft))
+        self._make(path, lambda draft: save_faces(render_avatars(self.folder, drivers, model, number), draft))
         return load_faces(path)
 
     def _label(self, number: int, faces: list[Face], model: Path) -> list[str]:
@@ -98,7 +104,7 @@ class Bootstrap:
             if label.verdict == ACCEPTED
         }
         open_faces = [face for face in faces if face.name not in settled]
-        path = make_once(
+        path = self._make(
             round_path(self.run, number),
             lambda draft: save_labels(draft, label_tongues(open_faces, load_weights(BiSeNet(), model))),
         )
@@ -111,9 +117,18 @@ class Bootstrap:
             made_from.update(b"-" if face.tongue is None else face.tongue.tobytes())
         weights = self.run / "rounds" / f"{number}-{made_from.hexdigest()[:8]}.safetensors"
         samples = SegmenterSamples(faces, seed=10 + number, scenes=6 * steps)
-        fit_segmenter(load_weights(BiSeNet(), model), samples, weights, steps, LATER_RATE)
-        save_weights(halfway(load_weights(BiSeNet(), model), load_weights(BiSeNet(), weights)), weights)
+        fit_segmenter(
+            load_weights(BiSeNet(), model), samples, weights, steps, LATER_RATE, cluster=self.cluster
+        )
+        self.cluster.on_main(
+            lambda: save_weights(
+                halfway(*(load_weights(BiSeNet(), each) for each in (model, weights))), weights
+            )
+        )
         return weights
+
+    def _make(self, path: Path, write: Callable[[Path], None]) -> Path:
+        return self.cluster.on_main(partial(make_once, path, write))
 
     def _conclude(self, models: list[Path], counts: list[Row], faces: list[Face]) -> list[Row]:
         """Every round is scored on the newest labels, so that all answer the same questions."""

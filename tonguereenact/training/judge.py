@@ -10,12 +10,14 @@ from tqdm import trange
 
 from tonguereenact.evaluation.features import Dino, around_mouth
 from tonguereenact.evaluation.judge import READ_LAYERS, JudgeHead
-from tonguereenact.precision import half_precision
-from tonguereenact.tongue.layout import NET_SIDE, SIDE
+from tonguereenact.tongue.layout import NET_SIDE, SIDE, TONGUE
 from tonguereenact.tongue.resample import shrink
 from tonguereenact.tongue.weights import JUDGE
+from tonguereenact.training.cluster import ONE_CPU, Cluster
+from tonguereenact.training.curves import SHOWN, sheet
 from tonguereenact.training.faces import Face
-from tonguereenact.training.loop import Trainer
+from tonguereenact.training.loop import Shard, Trainer
+from tonguereenact.training.method import Method
 from tonguereenact.training.segmenter import BATCH, ohem_loss, overlap_loss
 from tonguereenact.training.segmenter_samples import SegmenterSamples
 
@@ -24,24 +26,34 @@ EPOCHS = 10
 SEED = 3  # its scenes are none of the segmenter's
 
 
-def train_judge(faces: list[Face], folder: Path, steps: int) -> list[float]:
+def train_judge(faces: list[Face], folder: Path, steps: int, cluster: Cluster = ONE_CPU) -> list[float]:
     """Writes the weights into `folder`, and returns every step's loss."""
     samples, dino = SegmenterSamples(faces, SEED, SIDE, scenes=10**9), Dino()
     seen: list[tuple[Tensor, ...]] = []
-    for index in trange(-(-steps // EPOCHS), desc="Reading pictures", unit="batch"):
+    for index in trange(
+        -(-steps // EPOCHS), desc="Reading pictures", unit="batch", disable=not cluster.is_main
+    ):
         pictures, coverage, _ = samples.batch(np.random.default_rng([index, SEED]), BATCH)
         patches = dino.of_mouths(pictures).patches[:, READ_LAYERS]
         parts = patches, shrink(pictures, NET_SIDE), around_mouth(F.avg_pool2d(coverage, 2))
         seen += zip(*(part.half() for part in parts), strict=True)
     head = JudgeHead().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def loss(random: np.random.Generator) -> Tensor:
-        chosen = [seen[index] for index in random.integers(len(seen), size=BATCH)]
-        patches, pictures, coverage = (torch.stack(part).float() for part in zip(*chosen, strict=True))
-        with half_precision():
+    def draw(random: np.random.Generator, size: int) -> list[Tensor]:
+        chosen = [seen[index] for index in random.integers(len(seen), size=size)]
+        return cluster.place([torch.stack(part).float() for part in zip(*chosen, strict=True)])
+
+    def loss(shard: Shard) -> Tensor:
+        patches, pictures, coverage = draw(shard.random, shard.size)
+        with cluster.autocast():
             logits = head(patches, pictures).float().contiguous()
         return ohem_loss(logits, coverage) + overlap_loss(logits, coverage)
 
-    trainer = Trainer(head, folder / JUDGE, steps, RATE)
-    trainer.run(loss)
+    def shown() -> Tensor:
+        patches, pictures, coverage = draw(np.random.default_rng(0), SHOWN)
+        found = head(patches, pictures).softmax(1)
+        return sheet(around_mouth(pictures), coverage[:, TONGUE, None], found[:, TONGUE, None])
+
+    trainer = Trainer(head, folder / JUDGE, steps, RATE, method=Method(BATCH), cluster=cluster)
+    trainer.run(loss, pictures=shown)
     return trainer.losses

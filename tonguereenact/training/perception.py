@@ -5,7 +5,6 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from tonguereenact.evaluation.features import DINO, PATCH
-from tonguereenact.precision import fastest_dtype
 from tonguereenact.pretrained import load_pretrained, standardised
 
 LAYERS = (1, 3, 6)
@@ -14,8 +13,8 @@ CROP = 96
 
 
 class Perception:
-    def __init__(self) -> None:
-        self._model = load_pretrained("Dinov2Model", DINO).to(fastest_dtype())
+    def __init__(self, device: torch.device, dtype: torch.dtype) -> None:
+        self._model = load_pretrained("Dinov2Model", DINO).to(device, dtype)
         del self._model.encoder.layer[max(LAYERS) :]
 
     def __call__(self, found: Tensor, wanted: Tensor, region: Tensor) -> Tensor:

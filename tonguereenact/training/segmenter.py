@@ -9,10 +9,12 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional as F
 
-from tonguereenact.precision import half_precision
 from tonguereenact.tongue.bisenet import BiSeNet
 from tonguereenact.tongue.layout import CLASSES, INSIDE, TONGUE
-from tonguereenact.training.loop import Trainer
+from tonguereenact.training.cluster import ONE_CPU, Cluster
+from tonguereenact.training.curves import SHOWN, sheet
+from tonguereenact.training.loop import Shard, Trainer
+from tonguereenact.training.method import Method
 from tonguereenact.training.segmenter_samples import EITHER, SegmenterSamples
 
 BACKBONE = "timm/resnet18.a1_in1k"
@@ -36,14 +38,17 @@ def fit_segmenter(
     steps: int,
     rate: float,
     checkpoint: Path | None = None,
+    cluster: Cluster = ONE_CPU,
 ) -> list[float]:
     """Writes the weights, and returns every step's loss."""
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     # ImageNet's first filters know real photos better than rendered mouths could teach them.
     network.backbone.conv1.requires_grad_(False)
     network.backbone.bn1.requires_grad_(False)
-    trainer = Trainer(network, weights, steps, rate, checkpoint)
-    trainer.run(partial(_loss, network, samples))
+    trainer = Trainer(network, weights, steps, rate, checkpoint, method=Method(BATCH), cluster=cluster)
+    trainer.run(
+        partial(_loss, network, samples, cluster), pictures=partial(_shown, network, samples, cluster)
+    )
     return trainer.losses
 
 
@@ -72,12 +77,17 @@ def overlap_loss(logits: Tensor, coverage: Tensor) -> Tensor:
     return (1 - (shared + 10) / ((found + truth).sum((1, 2)) - shared + 10)).mean()
 
 
-def _loss(network: BiSeNet, samples: SegmenterSamples, random: np.random.Generator) -> Tensor:
-    pictures, coverage, covered = samples.batch(random, BATCH)
-    with half_precision():
+def _loss(network: BiSeNet, samples: SegmenterSamples, cluster: Cluster, shard: Shard) -> Tensor:
+    pictures, coverage, covered = cluster.place(samples.batch(shard.random, shard.size))
+    with cluster.autocast():
         heads, cover_logits = network.all_heads(pictures)
     heads = [logits.float().contiguous() for logits in heads]
     truths = [F.avg_pool2d(coverage, coverage.shape[-1] // logits.shape[-1]) for logits in heads]
     main, *auxiliary = map(ohem_loss, heads, truths)
     cover = F.binary_cross_entropy_with_logits(cover_logits.float(), covered)
     return main + 0.3 * (torch.stack(auxiliary).sum() + cover) + overlap_loss(heads[0], truths[0])
+
+
+def _shown(network: BiSeNet, samples: SegmenterSamples, cluster: Cluster) -> Tensor:
+    pictures, coverage, _ = cluster.place(samples.batch(np.random.default_rng(0), SHOWN))
+    return sheet(pictures, coverage[:, TONGUE, None], network(pictures)[0].softmax(1)[:, TONGUE, None])

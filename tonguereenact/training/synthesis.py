@@ -1,6 +1,7 @@
 """Trains the synthesis: the autoencoder first, then the guidance encoders and the UNet on its latents."""
 
 import logging
+import math
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,6 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from tonguereenact.errors import InputError
-from tonguereenact.precision import half_precision
 from tonguereenact.tongue.autoencoder import Lighting, Relight, Sharpen, mouth_planes
 from tonguereenact.tongue.colour import grey
 from tonguereenact.tongue.compose import Compose, Light
@@ -18,8 +18,11 @@ from tonguereenact.tongue.layout import LATENT_SIDE, MAP_SIDE, NET_SIDE, SIDE, T
 from tonguereenact.tongue.networks import DRAFT_ERROR, SynthesisNetworks
 from tonguereenact.tongue.resample import shrink
 from tonguereenact.tongue.weights import SYNTHESIS
+from tonguereenact.training.cluster import ONE_CPU, Cluster
+from tonguereenact.training.curves import SHOWN, sheet
 from tonguereenact.training.faces import Face
-from tonguereenact.training.loop import Trainer
+from tonguereenact.training.loop import Shard, Trainer
+from tonguereenact.training.method import Method
 from tonguereenact.training.perception import Perception
 from tonguereenact.training.synthesis_samples import Batch, SynthesisSamples
 
@@ -30,40 +33,47 @@ RATE = 2e-3
 AUTOENCODER_SHARE = 0.15  # of the steps
 PURE_NOISE_SHARE = 0.35  # of a batch, at the last timestep: with few steps it matters most
 PERCEPTUAL = 64
-PERCEIVED = 4  # of a batch: DINOv2 is slower than all the rest
+PERCEIVED = 0.5  # of a batch: DINOv2 is slower than all the rest
 LATENT_JITTER = 0.1
 SCORED = 2 / 3  # of the window's side: fine detail is scored only around the mouth, which halves a step
 
 
 def train_synthesis(
-    networks: SynthesisNetworks, faces: list[Face], folder: Path, steps: int, trained: bool = False
+    networks: SynthesisNetworks,
+    faces: list[Face],
+    folder: Path,
+    steps: int,
+    trained: bool = False,
+    cluster: Cluster = ONE_CPU,
 ) -> list[float]:
     """Writes the weights into `folder`, and returns every step's loss. A `trained` encoder is kept."""
     networks.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    losses = _Losses(networks, SynthesisSamples(faces))
-    trainer = Trainer(networks, folder / SYNTHESIS, steps, RATE)
+    losses = _Losses(networks, SynthesisSamples(faces), cluster)
+    trainer = Trainer(networks, folder / SYNTHESIS, steps, RATE, method=Method(BATCH), cluster=cluster)
     if not trained:
         trainer.run(losses.autoencoder, until=int(steps * AUTOENCODER_SHARE) + 1)
     networks.encoder.requires_grad_(False)
-    trainer.run(losses.diffusion)
+    trainer.run(losses.diffusion, pictures=losses.shown)
     return trainer.losses
 
 
 class _Losses:
-    def __init__(self, networks: SynthesisNetworks, samples: SynthesisSamples) -> None:
-        self._networks, self._samples = networks, samples
+    def __init__(self, networks: SynthesisNetworks, samples: SynthesisSamples, cluster: Cluster) -> None:
+        self._networks, self._samples, self._cluster = networks, samples, cluster
         side = round(SIDE * SCORED)
-        self._relight, self._sharpen, self._compose = Relight(side), Sharpen(side), Compose(side)
+        self._relight, self._sharpen, self._compose = (
+            part(side).to(cluster.device) for part in (Relight, Sharpen, Compose)
+        )
         try:
-            self._perception: Perception | None = Perception()
+            self._perception: Perception | None = Perception(cluster.device, cluster.dtype)
         except InputError as error:
             logger.warning("training with no perceptual loss, which gives a softer mouth: %s", error)
             self._perception = None
 
-    def autoencoder(self, random: np.random.Generator) -> Tensor:
-        batch = self._samples.batch(random, BATCH)
+    def autoencoder(self, shard: Shard) -> Tensor:
+        batch = self._cluster.place(self._samples.batch(shard.random, shard.size))
         truth = _truth(batch)
-        with half_precision():
+        with self._cluster.autocast():
             latent = self._networks.encoder(truth)
         # Three channels are held to a thumbnail, so that the latent describes the picture by itself.
         thumbnail_error = F.mse_loss(latent[:, :3], _standardised(shrink(truth, LATENT_SIDE)))
@@ -72,16 +82,18 @@ class _Losses:
             + 0.3 * thumbnail_error
         )
 
-    def diffusion(self, random: np.random.Generator) -> Tensor:
-        networks, batch = self._networks, self._samples.batch(random, BATCH)
+    def diffusion(self, shard: Shard) -> Tensor:
+        networks, batch = self._networks, self._cluster.place(self._samples.batch(shard.random, shard.size))
         networks.encoder.eval()
-        with half_precision():
+        with self._cluster.autocast():
             clean = networks.encoder(_truth(batch))
             reference, drafted, *guidance = networks.conditions(batch.reference, batch.small)
-        mask = shrink(dilate(shrink(batch.small.alpha, MAP_SIDE)), LATENT_SIDE)
+        mask = _latent_mask(batch)
         timestep = torch.where(
-            torch.rand(BATCH) < PURE_NOISE_SHARE, TIMESTEPS - 1, torch.randint(40, TIMESTEPS, (BATCH,))
-        )
+            torch.rand(shard.size) < PURE_NOISE_SHARE,
+            TIMESTEPS - 1,
+            torch.randint(40, TIMESTEPS, (shard.size,)),
+        ).to(clean.device)
         signal, noise = networks.shares(timestep)
         noisy = torch.lerp(reference, signal * clean + noise * torch.randn_like(clean), mask)
         velocity = networks.velocity(noisy, timestep, drafted, [part.float() for part in guidance])
@@ -93,29 +105,48 @@ class _Losses:
         predicted = torch.lerp(reference, signal * noisy - noise * velocity, mask)
         return self._picture_error(predicted, batch) + 0.5 * velocity_error
 
-    def _picture_error(self, latent: Tensor, batch: Batch) -> Tensor:
+    def shown(self) -> Tensor:
+        """Rows: the paste, one step from pure noise, and the truth."""
+        networks = self._networks
+        batch = self._cluster.place(self._samples.batch(np.random.default_rng(0), SHOWN))
+        reference, drafted, *guidance = networks.conditions(batch.reference, batch.small)
+        mask = _latent_mask(batch)
+        noisy = torch.lerp(reference, torch.randn_like(reference), mask)
+        last = torch.full((SHOWN,), TIMESTEPS - 1, device=noisy.device)
+        clean = -networks.velocity(noisy, last, drafted, guidance)
+        mouth, shadow = self._decoded(torch.lerp(reference, clean, mask), batch)
+        return sheet(
+            self._on_face(_scored(batch.draft.mouth), torch.zeros_like(shadow), batch),
+            self._on_face(mouth, shadow, batch),
+            self._on_face(_scored(batch.mouth), batch.shadow, batch),
+        )
+
+    def _decoded(self, latent: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The scored part of the mouth, and the whole of its shadow."""
         planes = mouth_planes(batch.small).contiguous(memory_format=torch.channels_last)
-        with half_precision():
+        with self._cluster.autocast():
             lighting = self._networks.decoder(latent, planes, batch.soft)
-        alpha, truth = _scored(batch.draft.alpha), _scored(batch.mouth)
         mouth = self._relight(_scored(batch.draft.mouth), Lighting(*map(_scored, lighting)))
-        with half_precision():
-            answer = self._networks.sharpener(mouth, alpha, batch.soft)
-        mouth = self._sharpen(mouth, answer)
+        with self._cluster.autocast():
+            answer = self._networks.sharpener(mouth, _scored(batch.draft.alpha), batch.soft)
+        return self._sharpen(mouth, answer), lighting.shadow
+
+    def _picture_error(self, latent: Tensor, batch: Batch) -> Tensor:
+        mouth, shadow = self._decoded(latent, batch)
+        alpha, truth = _scored(batch.draft.alpha), _scored(batch.mouth)
         # A small mouth counts for more than its share of pixels: most frames show one.
         weight = alpha / (alpha.sum((2, 3), keepdim=True) + 500).sqrt()
         covered = shrink(batch.small.alpha, MAP_SIDE)
-        shade = ((lighting.shadow - batch.shadow) * (1 - covered)).abs().sum()
+        shade = ((shadow - batch.shadow) * (1 - covered)).abs().sum()
         plain = _mouth_error(mouth, truth, weight / weight.sum()) + 1.5 * shade / (covered.sum() + 1)
         if not self._perception:
             return 4 * plain
         found, wanted = (
-            self._on_face(mouth, lighting.shadow.detach(), batch),
+            self._on_face(mouth, shadow.detach(), batch),
             self._on_face(truth, batch.shadow, batch),
         )
-        return 4 * plain + PERCEPTUAL * self._perception(
-            found[:PERCEIVED], wanted[:PERCEIVED], alpha[:PERCEIVED]
-        )
+        some = slice(math.ceil(len(found) * PERCEIVED))
+        return 4 * plain + PERCEPTUAL * self._perception(found[some], wanted[some], alpha[some])
 
     def _on_face(self, mouth: Tensor, shadow: Tensor, batch: Batch) -> Tensor:
         light = Light.of(shrink(batch.face, MAP_SIDE))
@@ -123,6 +154,10 @@ class _Losses:
             mouth, _scored(batch.draft.alpha), _scored(shadow), light, batch.soft
         )
         return torch.lerp(_scored(batch.face), colours, covered)
+
+
+def _latent_mask(batch: Batch) -> Tensor:
+    return shrink(dilate(shrink(batch.small.alpha, MAP_SIDE)), LATENT_SIDE)
 
 
 def _mouth_error(mouth: Tensor, truth: Tensor, weight: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ import numpy as np
 from tonguereenact.errors import InputError
 from tonguereenact.tongue.bisenet import BiSeNet
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, load_weights
+from tonguereenact.training.cluster import Cluster
 from tonguereenact.training.faces import Face
 from tonguereenact.training.held_out import Score, score
 from tonguereenact.training.labelling import SURE, guess_tongue, label_tongues
@@ -28,6 +29,7 @@ SUSPECTED = 0.1  # under this chance of a tongue, a frame far from any tongue ha
 NEAR_S = 0.35
 STRETCH_S, HELD_EVERY = 0.25, 4  # one stretch of time in so many is held back
 LEAST_GAIN = 0.005
+_AT_HOME = Cluster(shards=1, curves=False)  # one process, and its folder is thrown away
 
 
 class Outcome(NamedTuple):
@@ -53,7 +55,7 @@ def teach(shots: Sequence[Shot], target: Path, steps: int) -> Outcome:
             samples = SegmenterSamples(
                 [face.halved() for face in training], number, labelled_share=LABELLED_SHARE, scenes=5 * steps
             )
-            fit_segmenter(network, samples, model, steps, RATE)
+            fit_segmenter(network, samples, model, steps, RATE, cluster=_AT_HOME)
         before, after = score(_in_use(target), held_back), score(load_weights(BiSeNet(), model), held_back)
         if kept := after.overall > before.overall + LEAST_GAIN:
             with replacing(target) as draft:

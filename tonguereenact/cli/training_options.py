@@ -1,0 +1,40 @@
+"""The options of every command that trains, and the cluster that they describe."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+from tonguereenact.cli.console import tell
+from tonguereenact.cli.options import whole_number
+
+if TYPE_CHECKING:
+    from tonguereenact.training.cluster import Cluster
+
+
+def add_training_options(parser: argparse.ArgumentParser) -> None:
+    add, count = parser.add_argument_group("where and how to train").add_argument, whole_number(1, 10**7)
+    add("--device", choices=["auto", "cpu", "cuda"], default="auto", help="where to train (default: auto)")
+    add("--precision", choices=["fp32", "bf16", "fp16"], help="default: mixed, where the device has it")
+    add("--shards", type=count, metavar="N", help="cut each batch into N parts, which need less memory")
+    add("--checkpoint-every", type=count, metavar="N", help="steps between checkpoints and sample pictures")
+    add("--threads", type=count, default=1, metavar="N", help="CPU threads in each process (default: 1)")
+
+
+@contextmanager
+def open_cluster(args: argparse.Namespace, gpu_precision: str = "bf16") -> Iterator["Cluster"]:
+    import cv2
+    import torch
+
+    from tonguereenact.training.cluster import Cluster
+
+    with closing(
+        Cluster(args.device, args.precision, gpu_precision, args.shards, args.checkpoint_every)
+    ) as cluster:
+        precision = str(cluster.dtype).removeprefix("torch.")
+        torch.set_num_threads(args.threads)
+        cv2.setNumThreads(args.threads)
+        if cluster.is_main:
+            processes = f", as {cluster.processes} processes" if cluster.processes > 1 else ""
+            tell(f"Training on {cluster.device.type} in {precision}{processes}")
+        yield cluster
