@@ -1,19 +1,27 @@
 """A portrait that follows a driver's head, eyes, lips and tongue."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from tonguereenact.errors import InputError
 
 if TYPE_CHECKING:
+    from tonguereenact.avatar.backbone import Backbone, Render
     from tonguereenact.pipeline import Reenactor
+    from tonguereenact.tracking.stages import Motion
 
-__all__ = ["InputError", "Reenactor"]
+__all__ = ["Backbone", "InputError", "Motion", "Reenactor", "Render"]
+
+_HOMES = {
+    "Backbone": "avatar.backbone",
+    "Motion": "tracking.stages",
+    "Reenactor": "pipeline",
+    "Render": "avatar.backbone",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that --help and error messages come at once.
-    if name == "Reenactor":
-        from tonguereenact.pipeline import Reenactor
-
-        return Reenactor
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

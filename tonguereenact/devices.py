@@ -33,6 +33,19 @@ def choose_runtime(device: str) -> Runtime:
     return CudaRuntime()
 
 
+def choose_staged_runtime(device: str) -> Runtime:
+    """For another tool's backbone, which no CUDA graph can hold: on a GPU, the stages are plain torch."""
+    if device == "cuda":
+        _require_gpu()
+        from tonguereenact.torch_runtime import TorchRuntime
+
+        _log.warning("With another tool's backbone, CUDA runs as plain torch, which is slower than most CPUs")
+        return TorchRuntime("cuda")
+    if device == "auto" and has_nvidia_driver():
+        _log.warning("The CPU does the work, as the CUDA graph holds only our own backbone")
+    return choose_runtime("cpu" if device == "auto" else device)
+
+
 def has_nvidia_driver() -> bool:
     """Asked without torch, which takes seconds to import."""
     try:

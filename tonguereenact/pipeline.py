@@ -12,15 +12,17 @@ import cv2
 import numpy as np
 
 from tonguereenact.assets import SAMPLE_PORTRAIT
+from tonguereenact.avatar.backbone import Backbone
 from tonguereenact.avatar.backgrounds import Background, choose_background
 from tonguereenact.avatar.lift import Avatar, lift
 from tonguereenact.avatar.portrait import find_portrait
-from tonguereenact.devices import choose_runtime
+from tonguereenact.backbones.guest import Guest
+from tonguereenact.devices import choose_runtime, choose_staged_runtime
 from tonguereenact.errors import InputError
 from tonguereenact.images import ImageSource, describe, load_image
 from tonguereenact.label import label_window
 from tonguereenact.runtime import Runtime
-from tonguereenact.steps import Recipe, make_step
+from tonguereenact.steps import Recipe, StagedStep, Step, make_step
 from tonguereenact.tongue.layout import DEFAULT_STEPS, MAX_STEPS
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights, checked
 from tonguereenact.tracking.still import StillTracker
@@ -33,14 +35,14 @@ _STILL_FRAMES = 5  # for the mouth's filters to settle
 
 
 class Reenactor:
-    """Makes a portrait follow the face in a stream of frames. Build one with `from_portrait`.
+    """Makes a portrait follow the face in a stream of frames. Build one with a `from_` method.
 
     The controls may be used from any thread while frames flow.
     """
 
     def __init__(
         self,
-        photo: np.ndarray,
+        subject: np.ndarray | Backbone,
         name: str,
         runtime: Runtime,
         size: tuple[int, int],
@@ -54,10 +56,16 @@ class Reenactor:
         self._runtime, self._size = runtime, size
         self._watching, self._dressing = threading.RLock(), threading.Lock()
         self._still = StillTracker()
-        avatar = lift(find_portrait(photo, name, self._still), size, self._still)
+        self._avatar: Avatar | None = None
+        self._background = background
         recipe = Recipe(steps, weights, label_window(size) if label else None)
-        self._step = make_step(runtime, self._still, recipe)
-        self._dress(avatar, background)
+        if isinstance(subject, np.ndarray):
+            avatar = lift(find_portrait(subject, name, self._still), size, self._still)
+            self._step: Step = make_step(runtime, self._still, recipe)
+            self._dress(avatar, background)
+        else:
+            self._step = staged = StagedStep(runtime, self._still, recipe)
+            staged.use(Guest(subject, runtime, size))
         self._mirrored = False
         self._hints: tuple[str, ...] = ()
         self.reset()
@@ -81,14 +89,35 @@ class Reenactor:
             raise InputError(
                 f"cannot make a picture of {width}x{height}: keep each side from {MIN_SIDE} to {MAX_SIDE}"
             )
-        steps = DEFAULT_STEPS if steps is None else steps
-        if not 0 <= steps <= MAX_STEPS:
-            raise InputError(f"cannot denoise in {steps} steps: choose 0 to {MAX_STEPS}")
+        steps, weights = _networks(steps, segmenter)
         # Whatever can be refused is, before any model is fetched or loaded.
         photo, name = _read(portrait)
         behind = choose_background(background, (width, height))
-        weights = Weights(checked(Path(segmenter))) if segmenter else SHIPPED_WEIGHTS
         reenactor = cls(photo, name, choose_runtime(device), (width, height), steps, label, behind, weights)
+        reenactor.tongue = tongue
+        return reenactor
+
+    @classmethod
+    def from_backbone(
+        cls,
+        backbone: Backbone,
+        *,
+        size: int | tuple[int, int],
+        device: str = "auto",
+        steps: int | None = None,
+        tongue: bool = True,
+        label: bool = True,
+        segmenter: str | PathLike[str] | None = None,
+    ) -> Self:
+        """Adds the driver's tongue to what another tool draws. `size` is that of its pictures."""
+        sides = (size, size) if isinstance(size, int) else (size[0], size[1])
+        if min(sides) < MIN_SIDE:
+            raise InputError(
+                f"a picture of {sides[0]}x{sides[1]} is too small: use {MIN_SIDE} a side or more"
+            )
+        steps, weights = _networks(steps, segmenter)
+        runtime = choose_staged_runtime(device)
+        reenactor = cls(backbone, "the backbone", runtime, sides, steps, label, Background(), weights)
         reenactor.tongue = tongue
         return reenactor
 
@@ -120,6 +149,7 @@ class Reenactor:
 
     def set_portrait(self, portrait: ImageSource | None) -> None:
         """Prepare another portrait on this thread, then swap it in between two frames."""
+        self._own_avatar()
         avatar = lift(find_portrait(*_read(portrait), self._still), self._size, self._still)
         with self._dressing:
             self._dress(avatar, self._background)
@@ -128,7 +158,7 @@ class Reenactor:
         """ "photo", "blur", a colour's name or #rrggbb, or a picture's path or binary file."""
         chosen = choose_background(background, self._size)
         with self._dressing:
-            self._dress(self._avatar, chosen)
+            self._dress(self._own_avatar(), chosen)
 
     def recalibrate(self) -> None:
         """Take the driver's next frame as their neutral face and pose."""
@@ -177,6 +207,11 @@ class Reenactor:
         """Each stage's mean time a frame, since the last reset. Segmenting overlaps rendering."""
         return self._step.stage_ms
 
+    def _own_avatar(self) -> Avatar:
+        if self._avatar is None:
+            raise InputError("another tool's backbone draws the portrait and its background: set them there")
+        return self._avatar
+
     def _dress(self, avatar: Avatar, background: Background) -> None:
         self._step.dress(avatar, background)
         self._avatar, self._background = avatar, background
@@ -196,6 +231,13 @@ class Reenactor:
             pixels = frame[y.clip(0, frame.shape[0] - 1), x.clip(0, frame.shape[1] - 1)]
         dark = (pixels.max(-1) > _DARK_BELOW).mean() < 0.15
         self._hints = ("no face",) * (not self._found) + ("too dark",) * bool(dark)
+
+
+def _networks(steps: int | None, segmenter: str | PathLike[str] | None) -> tuple[int, Weights]:
+    steps = DEFAULT_STEPS if steps is None else steps
+    if not 0 <= steps <= MAX_STEPS:
+        raise InputError(f"cannot denoise in {steps} steps: choose 0 to {MAX_STEPS}")
+    return steps, Weights(checked(Path(segmenter))) if segmenter else SHIPPED_WEIGHTS
 
 
 def _read(portrait: ImageSource | None) -> tuple[np.ndarray, str]:

@@ -77,7 +77,10 @@ class StagedStep:
         return draw
 
     def dress(self, avatar: Avatar, background: Background) -> None:
-        self._backbone = GaussianBackbone(self._runtime, self._posing, avatar, background)
+        self.use(GaussianBackbone(self._runtime, self._posing, avatar, background))
+
+    def use(self, backbone: Backbone) -> None:
+        self._backbone = backbone
 
     def rest(self) -> np.ndarray:
         return self._finish(self._backbone.render(Motion(*map(self._runtime.array, at_rest()))).picture)

@@ -14,11 +14,12 @@ from tonguereenact_kernels.gaussians import Gaussians
 
 class Render(NamedTuple):
     picture: Array  # uint8 (H, W, 3), the caller's to change
-    landmarks: Array  # (468, 2) in its pixels: the anchors for the mouth
+    landmarks: Array = None  # (468, 2) in its pixels: the mouth's anchors. Another tool may leave them out.
 
 
 class Backbone(Protocol):
-    def render(self, motion: Motion) -> Render: ...
+    def render(self, motion: Motion) -> Render:
+        """The picture without a tongue. It is asked for once for each driving frame, in order."""
 
 
 def at_rest() -> Motion:

@@ -3,10 +3,19 @@
 import argparse
 import logging
 import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import TYPE_CHECKING
 
-from tonguereenact.cli import options
+from tonguereenact.cli import options, reenacted
 from tonguereenact.cli.console import tell
 from tonguereenact.errors import InputError
+
+if TYPE_CHECKING:
+    from tonguereenact import Reenactor
+
+Opener = Callable[[], AbstractContextManager["Reenactor"]]
 
 logger = logging.getLogger("tonguereenact")
 
@@ -26,21 +35,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="OUT",
         help=".mp4, .mov, .mkv or .webm for a video; .png, .jpg or .webp for a still",
     )
+    reenacted.add_options(parser)
     options.add_shared_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from tonguereenact.images import is_image
 
-    options.check_outputs(args, [args.output], [args.portrait, args.driving])
-    if is_image(args.driving):
-        _render_still(args)
+    options.check_outputs(args, [args.output], [args.portrait, args.driving, args.reenacted])
+    if args.reenacted:
+        opened: Opener = partial(reenacted.open_reenactor, args)
     else:
-        _render_video(args)
+        opened = partial(options.open_reenactor, args, args.portrait)
+    if is_image(args.driving):
+        _render_still(args, opened)
+    else:
+        _render_video(args, opened)
     return 0
 
 
-def _render_still(args: argparse.Namespace) -> None:
+def _render_still(args: argparse.Namespace, opened: Opener) -> None:
     from tonguereenact.images import load_image, save_image
     from tonguereenact_stream.meter import Meter
 
@@ -51,7 +65,7 @@ def _render_still(args: argparse.Namespace) -> None:
         )
     driver = load_image(args.driving)
     meter = Meter()
-    with options.open_reenactor(args, args.portrait) as reenactor:
+    with opened() as reenactor:
         started = time.perf_counter()
         meter.count_capture(started)
         picture = reenactor.still(driver)
@@ -63,7 +77,7 @@ def _render_still(args: argparse.Namespace) -> None:
     tell(f"Wrote {args.output}")
 
 
-def _render_video(args: argparse.Namespace) -> None:
+def _render_video(args: argparse.Namespace, opened: Opener) -> None:
     from tonguereenact_stream.files.formats import format_of
     from tonguereenact_stream.files.reader import VideoReader
     from tonguereenact_stream.files.transcode import transcode
@@ -72,7 +86,7 @@ def _render_video(args: argparse.Namespace) -> None:
     faceless = 0
     with VideoReader(args.driving) as reader:
         format_of(args.output)
-        with options.open_reenactor(args, args.portrait) as reenactor:
+        with opened() as reenactor:
 
             def reenact(frame: Frame) -> Picture:
                 nonlocal faceless
@@ -83,5 +97,6 @@ def _render_video(args: argparse.Namespace) -> None:
             meter = transcode(reader, args.output, reenactor.size, reenact)
             options.write_report(args, meter.report(reenactor))
     if faceless:
-        logger.warning("no face in %d of %d frames; the avatar rests there", faceless, meter.delivered)
+        effect = "no tongue is added" if args.reenacted else "the avatar rests"
+        logger.warning("no face in %d of %d frames; %s there", faceless, meter.delivered, effect)
     tell(f"Wrote {args.output}: {meter.delivered} frames")

@@ -1,0 +1,44 @@
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from tonguereenact import InputError, Reenactor, Render
+from tonguereenact.tongue.transfer import tongue_mask
+
+PAGE = Path(__file__).parents[2] / "docs" / "backbones.md"
+
+
+def test_the_documented_backbone_gets_a_tongue(sample_photo, sample_clip, still):
+    (example,) = re.findall(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
+    names = {"photo": sample_photo, "frames": sample_clip[160:170]}
+    exec(example, names)
+    mesh = still.landmarks(sample_photo)
+    assert not tongue_mask(sample_photo, mesh).any()
+    assert np.count_nonzero(tongue_mask(names["pictures"][-1], mesh)) > 500
+
+
+def test_a_guest_places_the_mouth_and_what_it_draws_is_checked(sample_photo, sample_tongue, still):
+    wall = np.full_like(sample_photo, 150)
+    mesh = still.landmarks(sample_photo)
+    guest = SimpleNamespace(render=lambda _: Render(wall, mesh))
+    with Reenactor.from_backbone(guest, size=wall.shape[1::-1], label=False) as reenactor:
+        rows, columns = np.nonzero((reenactor.still(sample_tongue) != 150).any(2))
+        assert np.hypot(*(mesh[13, :2] - [columns.mean(), rows.mean()])) < 0.25 * np.ptp(mesh[:, 0])
+        assert (wall == 150).all()
+
+        guest.render = lambda _: Render(wall)
+        assert np.array_equal(reenactor.still(sample_tongue), wall)
+
+        for wrong, cause in [
+            (wall, "Render"),
+            (Render(wall[1:]), "shaped"),
+            (Render(wall, mesh[:68]), "468"),
+        ]:
+            guest.render = lambda _, wrong=wrong: wrong
+            with pytest.raises(InputError, match=cause):
+                reenactor.still(sample_tongue)
+        with pytest.raises(InputError, match="set them there"):
+            reenactor.set_portrait(None)

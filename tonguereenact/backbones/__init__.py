@@ -1,0 +1,1 @@
+"""Our tongue on the pictures of another animation tool."""

@@ -1,0 +1,108 @@
+"""Whether another tool's video was made from this driving clip, frame for frame."""
+
+import logging
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from tonguereenact.backbones.guest import FaceFollower
+from tonguereenact.errors import InputError
+from tonguereenact.evaluation.signals import LEAST_SPREAD, agreement, read_face
+from tonguereenact_stream.files.reader import VideoReader
+
+logger = logging.getLogger(__name__)
+
+COMPARED_FRAMES = 1800  # from the start
+RATE_SLACK = 0.99  # fps: tools write 29.97 as 29 or 30, and 23.976 as 23 or 24
+SIGNALS = ("mouth", "mouth_width", "yaw", "pitch", "roll")
+_MIRRORED = np.array([-1 if name in ("yaw", "roll") else 1 for name in SIGNALS])
+_NOISE = np.array([LEAST_SPREAD[name] for name in SIGNALS])
+LEAST_LIKENESS = 0.5
+LEAST_FRAMES = 30  # with a face in both: fewer tell nothing of the motion
+FURTHEST_SHIFT = 30
+LEAST_MOTION = 2  # times the tracker's noise
+HARMLESS_SHIFT = 2  # frames: tools that smooth their motion lag by so much
+CLEAR_LIKENESS, CLEAR_GAIN = 0.8, 0.1  # what a shift or a mirror must reach and add, to be the cause
+
+
+class Survey(NamedTuple):
+    path: Path
+    size: tuple[int, int]
+    frames: int
+    rate: float
+    faces: int  # frames with one. Past those compared, the search ends at the first.
+    motion: np.ndarray  # (compared frames, SIGNALS) in units of the tracker's noise; NaN with no face
+
+    def __str__(self) -> str:
+        return f"{self.path} ({self.frames} frames at {self.rate:.4g} fps)"
+
+
+def survey(path: Path) -> Survey:
+    follow, rows, faces = FaceFollower(), [], 0
+    with VideoReader(path, warn=False) as reader:
+        for number, frame in enumerate(tqdm(reader, "Checking", unit="frame", delay=5, leave=False)):
+            if number == 0:
+                size, start = frame.size, frame.time
+            landmarks = follow(frame.rgb) if number < COMPARED_FRAMES or not faces else None
+            faces += landmarks is not None
+            if number < COMPARED_FRAMES:
+                face = {} if landmarks is None else read_face(landmarks)
+                rows.append([face.get(name, np.nan) for name in SIGNALS])
+        rate = number / (frame.time - start) if number else float(reader.rate)
+    return Survey(path, size, number + 1, rate, faces, np.array(rows) / _NOISE)
+
+
+def check_frames(driver: Survey, reenacted: Survey) -> None:
+    """Frames are paired by number, since some tools write one rate whatever the clip's."""
+    other_rate = abs(driver.rate - reenacted.rate) > RATE_SLACK
+    if reenacted.frames != driver.frames:
+        cure = "animate the whole driving clip, or trim both to the same frames"
+        raise InputError(
+            f"{reenacted} and {driver} do not line up; "
+            + ("export it at the driving clip's frame rate, with every frame" if other_rate else cure)
+        )
+    if not reenacted.faces:
+        raise InputError(f"no face found in {reenacted.path}; give the other tool's video of one clear face")
+    if other_rate:
+        logger.warning("%s is paired frame by frame with %s, whose timing is kept", reenacted, driver)
+
+
+def check_motion(driver: Survey, reenacted: Survey, mirror: bool) -> None:
+    ours, theirs = driver.motion * (_MIRRORED if mirror else 1), reenacted.motion
+    if likeness(ours, theirs) is None:
+        return
+    reach = min(FURTHEST_SHIFT, len(ours) // 4)
+    fits = {shift: likeness(ours, theirs, shift) or 0 for shift in range(-reach, reach + 1)}
+    best = max(fits, key=fits.__getitem__)
+    near = max(fit for shift, fit in fits.items() if abs(shift) <= HARMLESS_SHIFT)
+    convincing = max(near + CLEAR_GAIN, CLEAR_LIKENESS)
+    if (likeness(ours * _MIRRORED, theirs) or 0) > convincing:
+        cause, cure = "moves like the mirror image of", "leave out --mirror" if mirror else "add --mirror"
+    elif fits[best] > convincing:
+        cause = f"runs {abs(best)} frames {'behind' if best > 0 else 'ahead of'}"
+        cure = "trim both to start at the same moment"
+    elif near < LEAST_LIKENESS:
+        cause, cure = "does not move like", "give the clip that drove it"
+    else:
+        return
+    raise InputError(
+        f"{reenacted.path} {cause} {driver.path}, so they do not line up; {cure}, or add --no-motion-check"
+    )
+
+
+def likeness(driver: np.ndarray, reenacted: np.ndarray, shift: int = 0) -> float | None:
+    """The signals' correlation, `shift` frames later. None if the driver moves too little to tell.
+
+    A signal counts for as much as it moves in both, since a tool may hold the head or the lips still.
+    """
+    driver, reenacted = (
+        motion[max(by, 0) : len(motion) + min(by, 0)] for motion, by in ((driver, -shift), (reenacted, shift))
+    )
+    both = np.isfinite(driver + reenacted).all(1)
+    if both.sum() < LEAST_FRAMES or driver[both].std(0).max() < LEAST_MOTION:
+        return None
+    weights = driver[both].std(0) * reenacted[both].std(0)
+    fits = [(agreement(one, other, 0) or (0, 0))[0] for one, other in zip(driver.T, reenacted.T, strict=True)]
+    return float(weights @ fits / max(weights.sum(), 1e-6))

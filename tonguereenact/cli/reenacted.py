@@ -1,0 +1,80 @@
+"""`render --reenacted`: the pictures come from another tool's file, in place of a portrait."""
+
+import argparse
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import repeat
+from typing import TYPE_CHECKING
+
+import tonguereenact
+from tonguereenact.cli import options
+from tonguereenact.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+logger = logging.getLogger("tonguereenact")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("another tool's backbone").add_argument
+    add(
+        "--reenacted",
+        type=options.user_path,
+        metavar="VIDEO",
+        help="another tool's output for DRIVING, to add the tongue to; needs no PORTRAIT",
+    )
+    add(
+        "--no-motion-check",
+        dest="motion_check",
+        action="store_false",
+        help="accept a VIDEO that does not move like DRIVING",
+    )
+
+
+@contextmanager
+def open_reenactor(args: argparse.Namespace) -> Iterator["tonguereenact.Reenactor"]:
+    from tonguereenact.backbones.recorded import RecordedBackbone
+
+    if args.size or args.background != "photo":
+        raise InputError(
+            f"the output keeps the size and background of {args.reenacted}; leave out --size and --background"
+        )
+    with _pictures(args) as (pictures, size):
+        if args.portrait:
+            logger.warning("%s is not used: the face is that of %s", args.portrait, args.reenacted)
+        backbone = RecordedBackbone(pictures, size)
+        with tonguereenact.Reenactor.from_backbone(
+            backbone, size=size, device=args.device, steps=args.steps, tongue=args.tongue, label=args.label
+        ) as reenactor:
+            reenactor.mirror = args.mirror
+            yield reenactor
+    if backbone.faceless:
+        logger.warning("no face in %d frames of %s; they get no tongue", backbone.faceless, args.reenacted)
+
+
+@contextmanager
+def _pictures(args: argparse.Namespace) -> Iterator[tuple[Iterable["np.ndarray"], tuple[int, int]]]:
+    """The other tool's pictures and their size, once they are known to fit the driver's."""
+    from tonguereenact.backbones.guest import FaceFollower
+    from tonguereenact.backbones.lining_up import check_frames, check_motion, survey
+    from tonguereenact.images import is_image, load_image
+    from tonguereenact_stream.files.reader import VideoReader
+
+    if is_image(args.driving):
+        picture = load_image(args.reenacted)
+        if FaceFollower()(picture) is None:
+            raise InputError(f"no face found in {args.reenacted}; give the other tool's picture of one face")
+        yield repeat(picture), (picture.shape[1], picture.shape[0])
+        return
+    if is_image(args.reenacted):
+        raise InputError(
+            f"{args.reenacted} is a still and {args.driving} a video; give the other tool's video"
+        )
+    with VideoReader(args.reenacted) as reader:
+        driver, reenacted = survey(args.driving), survey(args.reenacted)
+        check_frames(driver, reenacted)
+        if args.motion_check:
+            check_motion(driver, reenacted, args.mirror)
+        yield (frame.rgb for frame in reader), reenacted.size
