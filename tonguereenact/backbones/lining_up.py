@@ -19,12 +19,13 @@ RATE_SLACK = 0.99  # fps: tools write 29.97 as 29 or 30, and 23.976 as 23 or 24
 SIGNALS = ("mouth", "mouth_width", "yaw", "pitch", "roll")
 _MIRRORED = np.array([-1 if name in ("yaw", "roll") else 1 for name in SIGNALS])
 _NOISE = np.array([LEAST_SPREAD[name] for name in SIGNALS])
-LEAST_LIKENESS = 0.5
+LEAST_POSES, LEAST_SPEEDS = 0.5, 0.25  # in likeness
 LEAST_FRAMES = 30  # with a face in both: fewer tell nothing of the motion
 FURTHEST_SHIFT = 30
 LEAST_MOTION = 2  # times the tracker's noise
 HARMLESS_SHIFT = 2  # frames: tools that smooth their motion lag by so much
-CLEAR_LIKENESS, CLEAR_GAIN = 0.8, 0.1  # what a shift or a mirror must reach and add, to be the cause
+CLEAR_POSES, CLEAR_SPEEDS = 0.8, 0.5  # what a mirror or a shift must reach to be named the cause
+CLEAR_GAIN = 0.1  # and what it must add
 
 
 class Survey(NamedTuple):
@@ -71,19 +72,21 @@ def check_frames(driver: Survey, reenacted: Survey) -> None:
 
 def check_motion(driver: Survey, reenacted: Survey, mirror: bool) -> None:
     ours, theirs = driver.motion * (_MIRRORED if mirror else 1), reenacted.motion
-    if likeness(ours, theirs) is None:
+    seen = ours[np.isfinite(ours + theirs).all(1)]
+    if len(seen) < LEAST_FRAMES or seen.std(0).max() < LEAST_MOTION:
         return
+    # Speeds tell moments apart where poses cannot: any two slow drifts look alike.
+    speeds = [motion[2:] - motion[:-2] for motion in (ours, theirs)]
     reach = min(FURTHEST_SHIFT, len(ours) // 4)
-    fits = {shift: likeness(ours, theirs, shift) or 0 for shift in range(-reach, reach + 1)}
+    fits = {shift: likeness(speeds[0], speeds[1], shift) for shift in range(-reach, reach + 1)}
     best = max(fits, key=fits.__getitem__)
     near = max(fit for shift, fit in fits.items() if abs(shift) <= HARMLESS_SHIFT)
-    convincing = max(near + CLEAR_GAIN, CLEAR_LIKENESS)
-    if (likeness(ours * _MIRRORED, theirs) or 0) > convincing:
+    if likeness(ours * _MIRRORED, theirs) > max(likeness(ours, theirs) + CLEAR_GAIN, CLEAR_POSES):
         cause, cure = "moves like the mirror image of", "leave out --mirror" if mirror else "add --mirror"
-    elif fits[best] > convincing:
+    elif fits[best] > max(near + CLEAR_GAIN, CLEAR_SPEEDS):
         cause = f"runs {abs(best)} frames {'behind' if best > 0 else 'ahead of'}"
         cure = "trim both to start at the same moment"
-    elif near < LEAST_LIKENESS:
+    elif near < LEAST_SPEEDS or likeness(ours, theirs) < LEAST_POSES:
         cause, cure = "does not move like", "give the clip that drove it"
     else:
         return
@@ -92,8 +95,8 @@ def check_motion(driver: Survey, reenacted: Survey, mirror: bool) -> None:
     )
 
 
-def likeness(driver: np.ndarray, reenacted: np.ndarray, shift: int = 0) -> float | None:
-    """The signals' correlation, `shift` frames later. None if the driver moves too little to tell.
+def likeness(driver: np.ndarray, reenacted: np.ndarray, shift: int = 0) -> float:
+    """The signals' correlation, `shift` frames later.
 
     A signal counts for as much as it moves in both, since a tool may hold the head or the lips still.
     """
@@ -101,8 +104,8 @@ def likeness(driver: np.ndarray, reenacted: np.ndarray, shift: int = 0) -> float
         motion[max(by, 0) : len(motion) + min(by, 0)] for motion, by in ((driver, -shift), (reenacted, shift))
     )
     both = np.isfinite(driver + reenacted).all(1)
-    if both.sum() < LEAST_FRAMES or driver[both].std(0).max() < LEAST_MOTION:
-        return None
+    if not both.any():
+        return 0
     weights = driver[both].std(0) * reenacted[both].std(0)
     fits = [(agreement(one, other, 0) or (0, 0))[0] for one, other in zip(driver.T, reenacted.T, strict=True)]
     return float(weights @ fits / max(weights.sum(), 1e-6))
