@@ -24,6 +24,10 @@ COMMANDS = (
     "teach",
     "train",
     "review",
+    "vlm-frames",
+    "vlm-tune",
+    "vlm-judge",
+    "vlm-table",
     "build-engines",
 )
 BAD_INPUT = 2

@@ -46,8 +46,8 @@ def run(args: argparse.Namespace) -> int:
     from tonguereenact_stream.files.output import write_text
     from tonguereenact_stream.machine import hardware
 
-    portraits, clips = _files(args.portraits), _files(args.clips)
-    stills = masks.labelled_stills(_files([args.masks])) if args.masks else []
+    portraits, clips = named_files(args.portraits), named_files(args.clips)
+    stills = masks.labelled_stills(named_files([args.masks])) if args.masks else []
     if args.masks and not stills:
         raise InputError(f"{args.masks} holds no labelled still: put <stem>.mask.png beside each picture")
     if not (portraits or clips or stills):
@@ -115,7 +115,7 @@ def _open_study(
     return Study(Theatre(tracker, args.size or options.DEFAULT_SIZE), judge, portraits, full, wanted)
 
 
-def _files(paths: list[Path]) -> list[Path]:
+def named_files(paths: list[Path]) -> list[Path]:
     """The files named, and those in the folders named. What a file manager hides there is left out."""
     files = []
     for path in paths:

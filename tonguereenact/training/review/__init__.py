@@ -1,1 +1,1 @@
-"""The page on which a person accepts, rejects and corrects a run's labels."""
+"""The page on which a person checks a run's labels, or rates a study's frames."""

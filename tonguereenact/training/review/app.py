@@ -29,7 +29,9 @@ class Review:
     def __init__(self, run: Path) -> None:
         self._labels = list(labels_of(run).values())
         if not self._labels:
-            raise InputError(f"{str(run)!r} holds no labels: name the output folder of `tonguereenact train`")
+            raise InputError(
+                f"{str(run)!r} holds no labels: name the output folder of `train` or `vlm-frames`"
+            )
         self._path = reviewed_path(run)
         self._reviewed = {label.name: label for label in load_labels(self._path)}
 
