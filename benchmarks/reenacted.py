@@ -22,7 +22,9 @@ from tonguereenact.pipeline import PORTRAIT_SIDE
 from tonguereenact.runtime import CpuRuntime
 from tonguereenact.tongue.layout import SIDE
 from tonguereenact.tongue.stages import STAGES
+from tonguereenact.tracking.stages import Motion
 from tonguereenact.tracking.still import StillTracker, smooth_crop
+from tonguereenact.tracking.tracker import Tracker
 from tonguereenact_stream import VideoWriter, read_frames
 from tonguereenact_stream.files.reader import VideoReader
 from tonguereenact_stream.machine import hardware
@@ -55,23 +57,34 @@ def encode_again(source: Path, target: Path, size: tuple[int, int]) -> None:
 
 
 class Scorer:
-    """`evaluate`'s Tongue IoU, of a file. Every file is judged in the window of the avatar's true mesh."""
+    """`evaluate`'s Tongue IoU, of a file: each frame is judged in the window of the mesh that drew its lips.
+
+    That is never the tracked mesh, so the tracker's errors count against `--reenacted`.
+    """
 
     def __init__(self, portrait: Path, clip: Path) -> None:
-        theatre, self._judge = Theatre(StillTracker(), (DIRECT_SIDE, DIRECT_SIDE)), Judge()
-        avatar = theatre.cast(load_image(portrait, PORTRAIT_SIDE), portrait.name)
-        self._place = CpuRuntime().load(STAGES.window)
-        self.tongues = {
-            moment.number: (tongue, avatar.render(moment.motion).landmarks)
-            for moment in theatre.watch(read_frames(clip))
-            if (tongue := self._judge(moment.window).tongue).any()
+        still, runtime = StillTracker(), CpuRuntime()
+        theatre, self._judge = Theatre(still, (DIRECT_SIDE, DIRECT_SIDE)), Judge()
+        self._avatar = theatre.cast(load_image(portrait, PORTRAIT_SIDE), portrait.name)
+        self._place = runtime.load(STAGES.window)
+        moments = theatre.watch(read_frames(clip))
+        judged = {moment.number: self._judge(moment.window).tongue for moment in moments}
+        self.tongues = {number: tongue for number, tongue in judged.items() if tongue.any()}
+        self.direct = {moment.number: moment.motion for moment in moments}
+        # The direct run parts the lips for a thin tongue. With --no-tongue it sees none, and they stay shut.
+        tracker, unseen = Tracker(runtime, still), np.zeros(1, np.float32)
+        steps = {moment.number: moment.dt for moment in moments}
+        self.bare = {
+            number: tracker(frame.rgb, frame.rgb, steps.get(number, 1 / 30), unseen, unseen).motion
+            for number, frame in enumerate(read_frames(clip))
         }
 
-    def __call__(self, video: Path) -> str:
+    def __call__(self, video: Path, motions: dict[int, Motion]) -> str:
         overlaps, present = [], []
         for number, frame in enumerate(read_frames(video)):
             if number in self.tongues:
-                (wanted, mesh), placing = self.tongues[number], letterbox(frame.size)
+                wanted, placing = self.tongues[number], letterbox(frame.size)
+                mesh = self._avatar.render(motions[number]).landmarks
                 matrix, _ = self._place(mesh @ placing[:, :2].T + placing[:, 2])
                 drawn = self._judge(smooth_crop(frame.rgb, matrix, SIDE)).tongue
                 overlaps.append((wanted & drawn).sum() / (wanted | drawn).sum())
@@ -83,14 +96,14 @@ def measure(portrait: Path, clip: Path, sizes: list[tuple[int, int]], folder: Pa
     score, direct, bare = Scorer(portrait, clip), folder / "direct.mp4", folder / "no-tongue.mp4"
     print(f"{portrait.name} by {clip.name}: {len(score.tongues)} frames with a tongue; {hardware()}")
     render(portrait, clip, "-o", direct, "--size", DIRECT_SIDE)
-    print(f"direct: {score(direct)}")
+    print(f"direct: {score(direct, score.direct)}")
     render(portrait, clip, "-o", bare, "--size", DIRECT_SIDE, "--no-tongue")
-    print(f"no tongue: {score(bare)}")
+    print(f"no tongue: {score(bare, score.bare)}")
     for width, height in sizes:
         theirs, ours = (folder / f"{name}-{width}x{height}.mp4" for name in ("no-tongue", "reenacted"))
         encode_again(bare, theirs, (width, height))
         render(clip, "--reenacted", theirs, "-o", ours)
-        print(f"--reenacted at {width}x{height}: {score(ours)}")
+        print(f"--reenacted at {width}x{height}: {score(ours, score.bare)}")
 
 
 if __name__ == "__main__":
