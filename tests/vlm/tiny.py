@@ -8,7 +8,6 @@ import torch
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 from transformers import (
     PreTrainedTokenizerFast,
-    Qwen2VLImageProcessorPil,
     Qwen3VLConfig,
     Qwen3VLForConditionalGeneration,
 )
@@ -68,8 +67,13 @@ def save_tiny_qwen(folder):
     PreTrainedTokenizerFast(tokenizer_object=core, pad_token=MARKS[0], eos_token=MARKS[2]).save_pretrained(
         folder
     )
-    size = {"shortest_edge": 32**2, "longest_edge": 32**2}
-    Qwen2VLImageProcessorPil(patch_size=16, size=size).save_pretrained(folder)
+    pictures = {
+        "processor_class": "Qwen3VLProcessor",
+        "image_processor_type": "Qwen2VLImageProcessorFast",
+        "patch_size": 16,
+        "size": {"shortest_edge": 32**2, "longest_edge": 32**2},
+    }
+    (folder / "preprocessor_config.json").write_text(json.dumps(pictures))
     (folder / "chat_template.json").write_text(json.dumps({"chat_template": CHAT_TEMPLATE}))
     shape = {"hidden_size": 32, "intermediate_size": 64}
     config = Qwen3VLConfig(

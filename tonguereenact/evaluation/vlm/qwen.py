@@ -34,4 +34,6 @@ def load_qwen(name: str, dtype: torch.dtype) -> tuple[Any, StillsProcessor]:
     # transformers would fill what is missing with random numbers.
     if loading["missing_keys"] or not processor.chat_template:
         raise InputError(f"{refusal}; this one lacks some weights or its chat template")
+    # The smaller models share their head with the embeddings. We tune a copy of the head alone.
+    model.config.tie_word_embeddings = False
     return model, processor

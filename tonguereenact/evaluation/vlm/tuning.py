@@ -83,8 +83,7 @@ def tune(study: StudyFolder, model_name: str, epochs: int, rate: float, cluster:
     name = hashlib.sha256(repr((model_name, epochs, rate, QUESTION, verdicts)).encode()).hexdigest()[:12]
 
     qwen, processor = load_qwen(model_name, cluster.dtype)
-    if cluster.device.type == "cuda":
-        qwen.gradient_checkpointing_enable({"use_reentrant": False})
+    qwen.activation_checkpointing_enable({"use_reentrant": False})
     torch.manual_seed(0)
     model = with_adapters(qwen)
 
