@@ -1,12 +1,12 @@
 """One kernel: loops over the tiles of a stored tensor, with all that is fused into it."""
 
 import math
-from collections.abc import Container, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
-from tonguereenact_engines.native import memory, tiles
+from tonguereenact_engines.native import memory, tiles, winograd
 from tonguereenact_engines.native.code import Code, Value
 from tonguereenact_engines.native.indices import Index, Place, fixed
 from tonguereenact_engines.native.processor import Processor
@@ -16,11 +16,13 @@ from tonguereenact_engines.native.tensors import (
     Formula,
     Input,
     Joined,
+    Reader,
     Reduction,
     Shape,
     Tensor,
     constant,
 )
+from tonguereenact_engines.native.winograd import BLOCK, PATCH, TERMS, Winograd
 
 _CACHED_WEIGHTS = 8192  # floats that stay in the first cache while an image passes by
 
@@ -35,8 +37,10 @@ class KernelWriter:
         self._known: dict[tuple[Tensor, Place], Value] = {}
         if kernel.result.margin:
             self._clear_margins()
-        if kernel.core:
-            self._write_sums(kernel.core)
+        if isinstance(kernel.core, Winograd):
+            self._write_winograd(kernel.core)
+        elif kernel.core:
+            self._write_sums(kernel.core, self._finish)
         elif isinstance(kernel.result, Joined):
             start = [0] * len(kernel.result.shape)
             for part, _ in kernel.result.sources:
@@ -85,7 +89,7 @@ class KernelWriter:
                 self._store(tuple(map(Index.__add__, place, start)), self(part, place))
         self._known.clear()
 
-    def _write_sums(self, core: Reduction) -> None:
+    def _write_sums(self, core: Reduction, finish: Callable[[Tensor, dict[Place, Value]], None]) -> None:
         tile, axes = tiles.for_reduction(core, self._processor), core.long_axes
         if any(isinstance(each, Constant) and each.size > _CACHED_WEIGHTS for each, _ in core.sources):
             axes = axes[-1:] + axes[:-1] if len(core.steps) > 1 else axes
@@ -94,9 +98,65 @@ class KernelWriter:
             places = tile.places(corner)
             span = self._band(core, tile, turns) if core.band and not core.along_steps else None
             sums = self._sum(core, places, tile.width, span)
-            self._known = {(core, place): total for place, total in zip(places, sums, strict=True)}
-            for place in places:
-                self._store(place, self(self._result, place))
+            finish(core, dict(zip(places, sums, strict=True)))
+
+    def _finish(self, core: Tensor, sums: dict[Place, Value]) -> None:
+        """Do all that is fused into the kernel to these sums, and store them."""
+        self._known = {(core, place): total for place, total in sums.items()}
+        for place in sums:
+            self._store(place, self(self._result, place))
+
+    def _write_winograd(self, core: Winograd) -> None:
+        """A few rows of blocks at a time, so that their terms and products stay in the cache."""
+        (image, _), (weights, _) = core.sources
+        code, lanes, across = self.code, self._processor.lanes, core.shape[3] // BLOCK
+        terms, products = (
+            Tensor((core.rows * across, TERMS, channels), order=(0, 1, 2))
+            for channels in (image.shape[1], core.shape[1])
+        )
+
+        def keep(tensor: Tensor, place: Place, value: Value) -> None:
+            code.store(self._pointer(tensor), memory.offset(tensor, place), value)
+
+        @contextmanager
+        def each_block(channels: int) -> Iterator[tuple[Index, Index, Index, Index]]:
+            """Its number in the group, a vector of its channels, and its first row and column."""
+            with (
+                code.loop(core.rows) as row,
+                code.loop(across) as column,
+                code.loop(channels // lanes) as turn,
+            ):
+                channel = turn * lanes + Index.of({}, list(range(lanes)))
+                yield row * across + column, channel, (group * core.rows + row) * BLOCK, column * BLOCK
+
+        def multiplied(read: Reader, place: Place, steps: Place) -> Value:
+            return read(terms, (place[0], term, steps[0])) * read(
+                weights, (term, steps[0], *code.divide(place[1], weights.shape[3]))
+            )
+
+        def keep_products(_: Tensor, sums: dict[Place, Value]) -> None:
+            for (block, channel), total in sums.items():
+                keep(products, (block, term, channel), total)
+
+        with code.loop(core.shape[2] // BLOCK // core.rows) as group:
+            with each_block(image.shape[1]) as (block, channel, y, x):
+                reach = range(-1, PATCH - 1)
+                patch = [[self(image, (fixed(0), channel, y + i, x + j)) for j in reach] for i in reach]
+                for number, value in enumerate(winograd.spread(patch)):
+                    keep(terms, (block, fixed(number), channel), value)
+            with code.loop(TERMS) as term:
+                shape, steps = products.shape[::2], terms.shape[2:]
+                product = Reduction(
+                    shape, (), (0, 1), operations=core.operations, steps=steps, term=multiplied
+                )
+                self._write_sums(product, keep_products)
+            with each_block(core.shape[1]) as (block, channel, y, x):
+                square = [
+                    [self(products, (block, fixed(first + j), channel)) for j in range(PATCH)]
+                    for first in range(0, TERMS, PATCH)
+                ]
+                places = [(fixed(0), channel, y + i, x + j) for i in range(BLOCK) for j in range(BLOCK)]
+                self._finish(core, dict(zip(places, winograd.folded(square), strict=True)))
 
     def _sum(
         self, core: Reduction, places: list[Place], width: int, span: tuple[Index, Index] | None

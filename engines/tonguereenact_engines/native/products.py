@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from tonguereenact_engines.native import winograd
 from tonguereenact_engines.native.code import Value
 from tonguereenact_engines.native.indices import Index, Place, fixed
 from tonguereenact_engines.native.program import UnsupportedError
@@ -42,8 +43,10 @@ def convolution(image: Tensor, kernel: np.ndarray, shape: Shape, stride: int, pa
     if depthwise and (height, width, stride, max(pads)) == (1, 1, 1, 0):
         return elementwise(Value.__mul__, image, constant(kernel.reshape(1, -1, 1, 1)))
     if max(pads):
-        image = image if type(image) in (Formula, Reduction) else copied(image)
+        image = image if type(image) in (Formula, Reduction, winograd.Winograd) else copied(image)
         image.margin = max(image.margin, *pads)
+    if winograd.suits(kernel, shape, stride, pads):
+        return winograd.convolution(image, kernel, shape)
     block = _WEIGHT_BLOCK if outputs % (2 * _WEIGHT_BLOCK) == 0 and not depthwise else outputs
     weights = constant(kernel.reshape(-1, block, inputs, height, width), (0, 3, 4, 2, 1))
 

@@ -9,7 +9,7 @@ import numpy as np
 from tonguereenact_engines.native.code import Value
 from tonguereenact_engines.native.indices import Index, Place, fixed
 from tonguereenact_engines.native.program import UnsupportedError
-from tonguereenact_engines.native.tensors import Formula, Reader, Shape, Tensor, Use, constant
+from tonguereenact_engines.native.tensors import Formula, Reader, Shape, Tensor, Use, View, constant, copied
 
 
 def gathered(source: Tensor, table: Tensor, axis: int) -> Tensor:
@@ -36,6 +36,7 @@ def halved(image: Tensor, shape: Shape) -> Tensor:
 def interpolated(image: Tensor, rows: np.ndarray, columns: np.ndarray) -> Tensor:
     """Bilinearly, at these places along each axis."""
     lengths = image.shape[2:]
+    image = copied(image) if isinstance(image, View) else image  # rearranged once, and not for every tap
     tables = []
     for places, length in zip((rows, columns), lengths, strict=True):
         before = np.floor(places.clip(0, length - 1))

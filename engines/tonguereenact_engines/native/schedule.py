@@ -4,12 +4,15 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from tonguereenact_engines.native.tensors import Constant, Input, Joined, Reduction, Tensor, Use, View, copied
+from tonguereenact_engines.native.winograd import Winograd
+
+Core = Reduction | Winograd
 
 
 @dataclass
 class Kernel:
     result: Tensor
-    core: Reduction | None = None  # its loops shape the kernel, and the rest is done to each finished sum
+    core: Core | None = None  # its loops shape the kernel, and the rest is done to each finished sum
 
 
 @dataclass
@@ -35,7 +38,7 @@ def schedule(results: list[Tensor]) -> Schedule:
             continue
         uses = readers[tensor]
         if tensor in outputs or not _fuse(tensor, uses, kernels):
-            kernels[tensor] = Kernel(tensor, tensor if isinstance(tensor, Reduction) else None)
+            kernels[tensor] = Kernel(tensor, tensor if isinstance(tensor, Core) else None)
             uses = {tensor: Use.IN_PLACE}
         for source, use in tensor.sources:
             for result, onward in uses.items():
@@ -50,7 +53,7 @@ def _fuse(tensor: Tensor, uses: dict[Tensor, Use], kernels: dict[Tensor, Kernel]
     if len(uses) > 1 or isinstance(tensor, Joined):
         return False
     ((result, use),) = uses.items()
-    if not isinstance(tensor, Reduction):
+    if not isinstance(tensor, Core):
         return use != Use.REPEATEDLY
     if use != Use.IN_PLACE or kernels[result].core or result.long_axes != tensor.long_axes:
         return False
