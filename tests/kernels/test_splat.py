@@ -5,7 +5,7 @@ import torch
 from tonguereenact.avatar.binding import Patch, bind
 from tonguereenact.avatar.sheet import grid_triangles
 from tonguereenact_kernels.cpu.canvas import SLACK, Canvas
-from tonguereenact_kernels.cpu.splat import splat
+from tonguereenact_kernels.cpu.splat import TILE, draw_tiles, splat, tiles_of
 from tonguereenact_kernels.gaussians import Gaussians
 from tonguereenact_kernels.reference import splat as reference
 
@@ -66,9 +66,9 @@ def test_a_picture_narrower_than_a_vector_is_drawn_alike():
     assert np.array_equal(narrow, wide[:, :5])
 
 
-def test_a_canvas_draws_again_only_the_bands_that_move():
+def test_a_canvas_draws_again_only_the_tiles_that_move():
     gaussians, _ = cloth(np.random.default_rng(0), layers=(0, 1))
-    background, canvas = np.full((200, 60, 3), 7, np.uint8), Canvas()
+    background, canvas = np.full((200, 125, 3), 7, np.uint8), Canvas()
 
     def redrawn(upper, lower, opacity=1.0, exact=True):
         posed = vertices(np.concatenate([GRID + np.array([5, upper]), GRID + np.array([5, lower])]))
@@ -76,11 +76,12 @@ def test_a_canvas_draws_again_only_the_bands_that_move():
         picture = canvas.draw(gaussians, posed, background)
         assert np.array_equal(picture, splat(gaussians, posed, background)) == exact
         picture[:] = 0  # it is the caller's
-        return np.flatnonzero(canvas.redrawn).tolist()
+        return np.flatnonzero(canvas.redrawn.any(1)).tolist()
 
     assert redrawn(10, 140) == list(range(7))
     assert redrawn(10, 140) == []
     assert redrawn(11, 140) == [0, 1]
+    assert canvas.redrawn[0].tolist() == [True, True, False, False]
     assert redrawn(11, 140, opacity=0.2) == [4, 5]
     assert redrawn(11, 76) == [2, 3, 4, 5]  # where it was, too
     assert redrawn(11 + 0.6 * SLACK, 76, exact=False) == []
@@ -89,6 +90,18 @@ def test_a_canvas_draws_again_only_the_bands_that_move():
     redrawn(11, 76)
     background = background + 1
     assert redrawn(11, 76) == list(range(7))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tiles_drawn_alone_match_the_whole_picture_and_leave_the_rest(seed):
+    random = np.random.default_rng(seed)
+    gaussians, _ = cloth(random, layers=(0, 1))
+    posed = vertices(np.tile(GRID, (2, 1)) * 3 + random.normal(0, 3, (2 * len(GRID), 2)))
+    background = random.integers(0, 256, (110, 97 + 5 * seed, 3), np.uint8)
+    picture, tiles = np.full_like(background, 9), random.random(tiles_of(background)) < 0.5
+    draw_tiles(gaussians, posed, background, picture, tiles)
+    wanted = np.kron(tiles, np.ones((TILE, TILE)))[: len(picture), : picture.shape[1], None]
+    assert np.array_equal(picture, np.where(wanted, splat(gaussians, posed, background), 9))
 
 
 def test_an_unmoved_texture_stays_sharp():

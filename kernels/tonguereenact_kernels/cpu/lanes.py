@@ -139,6 +139,20 @@ def load_row(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching a cache line, which may lie past the array's end."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, at = arguments
+        line = builder.bitcast(_pointer(context, builder, array, source, at, 1), cgutils.voidptr_t)
+        to_read, to_keep, of_data = _INDEX(0), _INDEX(3), _INDEX(1)
+        _call(builder, "prefetch.p0", ir.VoidType(), line, to_read, to_keep, of_data)
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), generate
+
+
+@intrinsic
 def load_pairs(_: Any, array: Any, index: Any, count: Any) -> Any:
     """The first and the second halves of `count` pairs, WIDTH at most. The other lanes are NaN."""
 

@@ -20,6 +20,7 @@ from tonguereenact_kernels.cpu.lanes import (
     load_colours,
     load_pairs,
     load_row,
+    prefetch,
     store,
     store_colours,
     take_rows,
@@ -36,10 +37,12 @@ from tonguereenact_kernels.gaussians import (
 )
 
 THREADS = min(max((os.cpu_count() or 1) // 2, 1), 8)  # the other stages run meanwhile
-BAND = 32  # rows
+TILE = 32  # pixels each way. A band is one row of tiles.
 _STAMP_PER_REACH = 3 / 1.7  # pixels. Cut off there, a falloff loses under 0.3% of its peak
 _WIDEST_STAMP = math.ceil(_STAMP_PER_REACH * RADIUS * MAX_STRETCH)
 _BORDER = 16  # spare cells around a band, so that no stamp needs clipping
+_LINE = 16  # floats in a cache line
+_AHEAD = 64  # Gaussians. They outgrow the caches, and the processor does not foresee reads that come in bursts.
 _XX, _XY, _YY, _DENSITY, _ACROSS, _DOWN, _LEFT, _RIGHT = range(8)
 
 # Everything but "no NaNs": a NaN must fail the range tests that guard memory.
@@ -53,25 +56,29 @@ def splat(
     gaussians: Gaussians, vertices: np.ndarray, background: np.ndarray, threads: int = THREADS
 ) -> np.ndarray:
     picture = np.empty_like(background, order="C")
-    draw_bands(gaussians, vertices, background, picture, np.arange(-(-len(picture) // BAND)), threads)
+    draw_tiles(gaussians, vertices, background, picture, np.ones(tiles_of(picture), bool), threads)
     return picture
 
 
-def draw_bands(
+def tiles_of(picture: np.ndarray) -> tuple[int, int]:
+    return -(-picture.shape[0] // TILE), -(-picture.shape[1] // TILE)
+
+
+def draw_tiles(
     gaussians: Gaussians,
     vertices: np.ndarray,
     background: np.ndarray,
     picture: np.ndarray,
-    bands: np.ndarray,
+    tiles: np.ndarray,
     threads: int = THREADS,
 ) -> None:
-    """Draw these bands of a contiguous picture, and leave the rest of it as it is."""
+    """Draw the tiles of a contiguous picture that are True, and leave the rest of it as it is."""
     width = picture.shape[1]
     if width < WIDTH:
         background, widened = (
             np.pad(each, [(0, 0), (0, WIDTH - width), (0, 0)]) for each in (background, picture)
         )
-        draw_bands(gaussians, vertices, background, widened, bands, threads)
+        draw_tiles(gaussians, vertices, background, widened, tiles, threads)
         picture[:] = widened[:, :width]
         return
     barycentric, values, vertices, background = map(
@@ -79,7 +86,8 @@ def draw_bands(
     )
     footprints, rows = _footprints(gaussians.corners, gaussians.per_cell, vertices, width)
     mesh = gaussians.corners, gaussians.first, barycentric, values, vertices, footprints
-    job = mesh, gaussians.layer, rows, background, picture
+    job = mesh, gaussians.layer, rows, background, picture, tiles
+    bands = np.flatnonzero(tiles.any(1))
     mine, *shares = (bands[part::threads].copy() for part in range(threads))
     others = [_pool().submit(_draw_bands, *job, share) for share in shares if len(share)]
     _draw_bands(*job, mine)
@@ -139,28 +147,34 @@ def _draw_bands(
     rows: np.ndarray,
     background: np.ndarray,
     picture: np.ndarray,
+    tiles: np.ndarray,
     bands: np.ndarray,
 ) -> None:
     width = picture.shape[1]
     footprints = mesh[-1]
-    sums = _aligned_zeros((BAND + 2 * _BORDER) * (width + 2 * _BORDER) * LANES)
+    sums = _aligned_zeros((TILE + 2 * _BORDER) * (width + 2 * _BORDER) * LANES)
     batch = (
         np.empty(WIDTH, np.int32),
         _aligned_zeros((_WIDEST_STAMP**2 + 1) * WIDTH),
         _aligned_zeros(2 * LANES),
     )
+    touched = np.zeros((-(-width // WIDTH), 2), np.int64)  # each strip's first and end rows, in this layer
     for number in bands:
-        top = number * BAND
-        band = picture[top : top + BAND]
-        _copy(background[top : top + BAND].reshape(-1), band.reshape(-1))
-        left, right = float32(width), float32(0)
+        top, wanted = number * TILE, tiles[number]
+        band = picture[top : top + TILE]
+        _copy_tiles(background[top : top + TILE].reshape(-1), band.reshape(-1), width, wanted)
+        laid = True
         for t in range(len(layer)):
             if rows[t, 1] > top and rows[t, 0] < top + len(band):
-                left, right = min(left, footprints[t, _LEFT]), max(right, footprints[t, _RIGHT])
-                _add_triangle(sums, batch, (top, len(band), width), mesh, t)
-            if right > left and (t + 1 == len(layer) or layer[t + 1] != layer[t]):
-                _lay_over(band, sums, int(left), int(right))
-                left, right = float32(width), float32(0)
+                left, right = int(footprints[t, _LEFT]), min(int(footprints[t, _RIGHT]), width - 1)
+                if _any(wanted, left // TILE, right // TILE):
+                    _add_triangle(sums, batch, (top, len(band), width), mesh, t)
+                    first, end = int(max(rows[t, 0] - top, 0)), int(min(rows[t, 1] - top + 1, len(band)))
+                    _touch(touched, left // WIDTH, right // WIDTH, first, end)
+                    laid = False
+            if not laid and (t + 1 == len(layer) or layer[t + 1] != layer[t]):
+                _lay_over(band, sums, touched, wanted)
+                laid = True
 
 
 @_compiled
@@ -172,9 +186,28 @@ def _aligned_zeros(count: int) -> np.ndarray:
 
 
 @_inner
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for index in range(len(target)):
-        target[index] = source[index]
+def _copy_tiles(source: np.ndarray, target: np.ndarray, width: int, wanted: np.ndarray) -> None:
+    for row in range(0, len(target), 3 * width):
+        for tile in range(len(wanted)):
+            if wanted[tile]:
+                start, end = row + 3 * tile * TILE, row + 3 * min((tile + 1) * TILE, width)
+                for index in range(np.uint64(start), np.uint64(end)):
+                    target[index] = source[index]
+
+
+@numba.njit(inline="always")
+def _any(flags: np.ndarray, first: int, last: int) -> bool:
+    found = False
+    for index in range(first, last + 1):
+        found |= flags[index]
+    return found
+
+
+@numba.njit(inline="always")
+def _touch(touched: np.ndarray, left: int, right: int, first: int, end: int) -> None:
+    for strip in range(left, right + 1):
+        touched[strip, 0] = min(touched[strip, 0], first) if touched[strip, 1] else first
+        touched[strip, 1] = max(touched[strip, 1], end)
 
 
 @_inner
@@ -199,6 +232,8 @@ def _add_triangle(
     by_nearness, by_opacity = load_row(scales, 0), load_row(scales, LANES)
 
     for start in range(first[t], first[t + 1], WIDTH):
+        for line in range(0, 2 * WIDTH, _LINE):
+            prefetch(barycentric, 2 * (start + 2 * _AHEAD) + line)
         u, v = load_pairs(barycentric, 2 * start, first[t + 1] - start)
         x, y = _between(vertices, (i, j, k), 0, u, v), _between(vertices, (i, j, k), 1, u, v) - top
         column, row = floor(x + (1 - across) / 2), floor(y + (1 - down) / 2)  # of the stamp's first pixel
@@ -221,6 +256,7 @@ def _add_triangle(
         while inside:
             lane = trailing_zeros(inside)
             inside &= inside - 1
+            prefetch(values, (start + lane + _AHEAD) * LANES)
             scale = by_nearness * falloffs[np.uint64(nearness_at + lane)] + by_opacity
             lanes = load_row(values, (start + lane) * LANES) * scale
             if usual:
@@ -265,13 +301,19 @@ def _stamp(
 
 
 @_inner
-def _lay_over(band: np.ndarray, sums: np.ndarray, left: int, right: int) -> None:
-    """Lay one layer's sums over the band, and clear them for the next."""
+def _lay_over(band: np.ndarray, sums: np.ndarray, touched: np.ndarray, wanted: np.ndarray) -> None:
+    """Lay one layer's sums over the band's wanted tiles, and clear them all for the next."""
     width = band.shape[1]
     for row in range(len(band)):
-        for start in range(left, right, WIDTH):
-            x = min(start, width - WIDTH)  # what it steps back over is cleared, and so changes nothing
+        for strip in range(len(touched)):
+            if not touched[strip, 0] <= row < touched[strip, 1]:
+                continue
+            x = min(
+                strip * WIDTH, width - WIDTH
+            )  # what it steps back over is cleared, and so changes nothing
             layer = take_rows(sums, ((row + _BORDER) * (width + 2 * _BORDER) + _BORDER + x) * LANES)
+            if not wanted[strip * WIDTH // TILE]:
+                continue
             scale = at_most(layer[COVER], 1) / at_least(layer[WEIGHT], 1e-30)
             kept = 1 - layer[ALPHA] * scale
             red, green, blue = load_colours(band, row * width + x)
@@ -281,3 +323,5 @@ def _lay_over(band: np.ndarray, sums: np.ndarray, left: int, right: int) -> None
                 blue * kept + layer[2] * scale,
             )
             store_colours(band, row * width + x, laid)
+    for strip in range(len(touched)):
+        touched[strip, 1] = 0
