@@ -30,6 +30,7 @@ class Everything(nn.Module):
         self.single, self.grow = nn.Conv2d(64, 1, 1), nn.ConvTranspose2d(21, 2, 2, 2)
         self.linear, self.resample = nn.Linear(101, 37), Resample(22, 45)
         self.deep = nn.Conv2d(64, 64, 3, 2)
+        self.blocks, self.more_blocks = nn.Conv2d(16, 48, 3, 1, 1), nn.Conv2d(48, 32, 3, 1, 1)
         self.half().float()  # as our weights are stored
 
     def forward(self, image, grid, row):
@@ -56,6 +57,7 @@ class Everything(nn.Module):
             torch.stack([(row * 40).sin(), (row * 40).cos(), (row * 5).atan(), row.tanh().asin()], 1),
             torch.stack([row.exp(), row.abs().log(), row.abs().pow(0.7), row.pow(3), row.sigmoid()]),
             self.deep(wide),
+            self.more_blocks(F.relu(self.blocks(F.pixel_shuffle(wide, 2)[..., :20, :36]))),
             row,
         )
 

@@ -24,6 +24,14 @@ def test_crop_matches_the_reference(seed):
     assert np.abs(windows.crop(image, matrix, 32).astype(int) - expected).max() <= 2
 
 
+@pytest.mark.parametrize("wild", [np.nan, np.inf, -1e30])
+@pytest.mark.parametrize("shape", [(1, 1, 3), (1, 7, 3), (9, 2, 3)])
+def test_crop_reads_nothing_outside_the_image(shape, wild):
+    image = np.full(shape, 77, np.uint8)
+    for matrix in (np.eye(2, 3), np.full((2, 3), wild)):
+        assert (windows.crop(image, matrix, 21) == 77).all()
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_blend_matches_the_reference_and_touches_nothing_else(seed):
     random, image, matrix = scene(seed)

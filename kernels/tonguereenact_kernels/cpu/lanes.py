@@ -208,6 +208,39 @@ def load_colours(_: Any, picture: Any, pixel: Any) -> Any:
 
 
 @intrinsic
+def mix_pixels(_: Any, source: Any, places: Any, shares: Any, target: Any, pixel: Any) -> Any:
+    """Set a pixel of one uint8 picture from two pairs of neighbours in another, bilinearly.
+
+    `places` holds the first pixel of the upper pair and of the lower, and `shares` how far across and down.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def colours(kind: Any, picture: Any, at: Any, count: int) -> Any:
+            return _pointer(context, builder, kind, picture, builder.mul(at, at.type(3)), count)
+
+        def mixed(first: Any, second: Any, share: Any) -> Any:
+            change = builder.fmul(builder.fsub(second, first), _repeated(builder, share, LANES), flags=_FUSED)
+            return builder.fadd(first, change, flags=_FUSED)
+
+        def pair(at: Any) -> Any:
+            levels = builder.load(colours(source, arguments[0], at, 6), align=1)
+            padded = _shuffled(builder, levels, levels, [0, 1, 2, 2, 3, 4, 5, 5])
+            return builder.uitofp(padded, context.get_value_type(_ROW))
+
+        upper, lower = map(pair, cgutils.unpack_tuple(builder, arguments[1]))
+        across, down = cgutils.unpack_tuple(builder, arguments[2])
+        row = mixed(upper, lower, down)
+        exact = mixed(row, _shuffled(builder, row, row, [4, 5, 6, 7] * 2), across)
+        whole = builder.fptosi(builder.fadd(exact, exact.type([0.5] * LANES)), ir.VectorType(_INDEX, LANES))
+        levels = builder.trunc(_shuffled(builder, whole, whole, range(3)), ir.VectorType(ir.IntType(8), 3))
+        builder.store(levels, colours(target, arguments[3], arguments[4], 3), align=1)
+        return context.get_dummy_value()
+
+    pairs = (types.UniTuple(kind, 2) for kind in (types.int64, types.float32))
+    return types.none(source, *pairs, target, types.int64), generate
+
+
+@intrinsic
 def store_colours(_: Any, picture: Any, pixel: Any, colours: Any) -> Any:
     """The reverse, rounded and held within 0 to 255."""
 

@@ -42,7 +42,9 @@ _STAMP_PER_REACH = 3 / 1.7  # pixels. Cut off there, a falloff loses under 0.3% 
 _WIDEST_STAMP = math.ceil(_STAMP_PER_REACH * RADIUS * MAX_STRETCH)
 _BORDER = 16  # spare cells around a band, so that no stamp needs clipping
 _LINE = 16  # floats in a cache line
-_AHEAD = 64  # Gaussians. They outgrow the caches, and the processor does not foresee reads that come in bursts.
+_AHEAD = (
+    64  # Gaussians. They outgrow the caches, and the processor does not foresee reads that come in bursts.
+)
 _XX, _XY, _YY, _DENSITY, _ACROSS, _DOWN, _LEFT, _RIGHT = range(8)
 
 # Everything but "no NaNs": a NaN must fail the range tests that guard memory.

@@ -1,16 +1,47 @@
 """`reference.windows`, touching only the pixels under the window."""
 
-import cv2
 import numba
 import numpy as np
+from numpy import float32, int32
 
-_SAMPLING = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+from tonguereenact_kernels.cpu.lanes import WIDTH, at_least, at_most, floor, load_pairs, mix_pixels, store
 
 
 def crop(image: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
-    return cv2.warpAffine(
-        image, _between_indices(matrix), (side, side), flags=_SAMPLING, borderMode=cv2.BORDER_REPLICATE
-    )
+    """For three channels. OpenCV's warp is as fast, but wakes threads that then spin on the other cores."""
+    if image.dtype != np.uint8 or image.shape[2:] != (3,) or matrix.shape != (2, 3):
+        raise ValueError(f"cannot crop {image.dtype} {image.shape} by a matrix of {matrix.shape}")
+    if min(image.shape[:2]) < 2:
+        image = np.pad(image, [(0, 1), (0, 1), (0, 0)], "edge")
+    window = np.empty((side, side, 3), np.uint8)
+    _crop(np.ascontiguousarray(image), np.ascontiguousarray(matrix, float32), window)
+    return window
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _crop(image: np.ndarray, matrix: np.ndarray, window: np.ndarray) -> None:
+    """A row's places are worked out as vectors first. Whatever the matrix holds, they lie in the image."""
+    (height, width), side = image.shape[:2], len(window)
+    steps = np.empty((side, 2), float32)
+    for column in range(side):
+        steps[column, 0], steps[column, 1] = matrix[0, 0] * (column + 0.5), matrix[1, 0] * (column + 0.5)
+    cells, shares = np.empty((2, side + WIDTH), int32), np.empty((2, side + WIDTH), float32)
+    for row in range(side):
+        left, top = (
+            matrix[0, 1] * (row + 0.5) + matrix[0, 2] - 0.5,
+            matrix[1, 1] * (row + 0.5) + matrix[1, 2] - 0.5,
+        )
+        for start in range(0, side, WIDTH):
+            x, y = load_pairs(steps, 2 * start, side - start)
+            for axis, exact, length in ((0, x + left, width), (1, y + top, height)):
+                held = at_most(at_least(exact, 0), length - 1)
+                first = at_most(floor(held), length - 2)
+                store(cells, axis * (side + WIDTH) + start, first)
+                store(shares, axis * (side + WIDTH) + start, held - first)
+        for column in range(side):
+            upper = cells[1, column] * width + cells[0, column]
+            share = shares[0, column], shares[1, column]
+            mix_pixels(image, (upper, upper + width), share, window, row * side + column)
 
 
 def blend(image: np.ndarray, window: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -64,10 +95,3 @@ def _opaque_box(window: np.ndarray) -> tuple[int, int, int, int]:
                 left, right = min(left, column), max(right, column + 1)
                 top, bottom = min(top, row), row + 1
     return left, top, right, bottom
-
-
-def _between_indices(matrix: np.ndarray) -> np.ndarray:
-    """OpenCV puts pixel centres at whole numbers."""
-    shifted = matrix.astype(np.float64)
-    shifted[:, 2] += shifted[:, :2].sum(1) * 0.5 - 0.5
-    return shifted
