@@ -16,6 +16,8 @@ from tonguereenact_kernels.gaussians import LANES
 
 WIDTH = 16  # Gaussians, or pixels, that are worked on at once
 _INDEX = ir.IntType(32)
+_WORDS = ir.VectorType(_INDEX, WIDTH)
+_SHIFTS = 0, 8, 16  # of red, green and blue in a word
 _FUSED = ["contract"]
 
 
@@ -127,15 +129,19 @@ def store(_: Any, array: Any, index: Any, values: Any) -> Any:
     return types.none(array, types.int64, values), generate
 
 
-@intrinsic
-def load_row(_: Any, array: Any, index: Any) -> Any:
-    """The LANES floats of one Gaussian or one pixel."""
+def _loader(floats: Floats) -> Any:
+    @intrinsic
+    def load(_: Any, array: Any, index: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            source, at = arguments
+            return builder.load(_pointer(context, builder, array, source, at, floats.count), align=4)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        source, at = arguments
-        return builder.load(_pointer(context, builder, array, source, at, LANES), align=4)
+        return floats(array, types.int64), generate
 
-    return _ROW(array, types.int64), generate
+    return load
+
+
+load_row, load_wide = _loader(_ROW), _loader(_WIDE)  # a row is the LANES floats of one Gaussian or one pixel
 
 
 @intrinsic
@@ -191,17 +197,33 @@ def take_rows(_: Any, array: Any, index: Any) -> Any:
     return types.UniTuple(_WIDE, LANES)(array, types.int64), generate
 
 
+def _thirds(context: Any, builder: Any, picture_type: Any, picture: Any, pixel: Any) -> list[Any]:
+    """Pointers to the bytes of WIDTH pixels. LLVM moves a vector of 48 bytes mostly one byte at a time."""
+    first = _pointer(context, builder, picture_type, picture, builder.mul(pixel, pixel.type(3)), WIDTH)
+    return [builder.gep(first, [_INDEX(part)]) for part in range(3)]
+
+
 @intrinsic
 def load_colours(_: Any, picture: Any, pixel: Any) -> Any:
     """The red, green and blue of WIDTH pixels of a uint8 picture."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         source, at = arguments
-        pointer = _pointer(context, builder, picture, source, builder.mul(at, at.type(3)), 3 * WIDTH)
-        levels, floats = builder.load(pointer, align=1), context.get_value_type(_WIDE)
-        planes = (_shuffled(builder, levels, levels, range(channel, 3 * WIDTH, 3)) for channel in range(3))
+        first, second, third = (
+            builder.load(each, align=1) for each in _thirds(context, builder, picture, source, at)
+        )
+        halves = (_shuffled(builder, *pair, range(2 * WIDTH)) for pair in ((first, second), (third, third)))
+        spaced = _shuffled(
+            builder, next(halves), next(halves), [lane // 4 * 3 + lane % 4 % 3 for lane in range(4 * WIDTH)]
+        )
+        floats = context.get_value_type(_WIDE)
+        words = builder.bitcast(spaced, _WORDS)  # x86 has no quick way to pick every third byte
+        planes = (
+            builder.and_(builder.lshr(words, _WORDS([shift] * WIDTH)), _WORDS([255] * WIDTH))
+            for shift in _SHIFTS
+        )
         return context.make_tuple(
-            builder, signature.return_type, [builder.uitofp(each, floats) for each in planes]
+            builder, signature.return_type, [builder.sitofp(each, floats) for each in planes]
         )
 
     return types.UniTuple(_WIDE, 3)(picture, types.int64), generate
@@ -242,23 +264,17 @@ def mix_pixels(_: Any, source: Any, places: Any, shares: Any, target: Any, pixel
 
 @intrinsic
 def store_colours(_: Any, picture: Any, pixel: Any, colours: Any) -> Any:
-    """The reverse, rounded and held within 0 to 255."""
+    """The reverse of `load_colours`, for whole numbers from 0 to 255."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         target, at, planes = arguments
-
-        def levels(plane: Any) -> Any:
-            plane = builder.fadd(plane, plane.type([0.5] * WIDTH))
-            for side, bound in ((">", 0.0), ("<", 255.0)):
-                plane = _bounded(side)(builder, plane, plane.type([bound] * WIDTH))
-            whole = builder.fptosi(plane, ir.VectorType(_INDEX, WIDTH))
-            return builder.trunc(whole, ir.VectorType(ir.IntType(8), WIDTH))
-
-        red, green, blue = map(levels, cgutils.unpack_tuple(builder, planes))
-        both, last = (_shuffled(builder, *pair, range(2 * WIDTH)) for pair in ((red, green), (blue, blue)))
-        woven = _shuffled(builder, both, last, [lane % 3 * WIDTH + lane // 3 for lane in range(3 * WIDTH)])
-        pointer = _pointer(context, builder, picture, target, builder.mul(at, at.type(3)), 3 * WIDTH)
-        builder.store(woven, pointer, align=1)
+        words = _WORDS([0] * WIDTH)
+        for plane, shift in zip(cgutils.unpack_tuple(builder, planes), _SHIFTS, strict=True):
+            words = builder.or_(words, builder.shl(builder.fptosi(plane, _WORDS), _WORDS([shift] * WIDTH)))
+        spaced = builder.bitcast(words, ir.VectorType(ir.IntType(8), 4 * WIDTH))
+        woven = [lane for lane in range(4 * WIDTH) if lane % 4 < 3]
+        for part, pointer in enumerate(_thirds(context, builder, picture, target, at)):
+            builder.store(_shuffled(builder, spaced, spaced, woven[part * WIDTH :][:WIDTH]), pointer, align=1)
         return context.get_dummy_value()
 
     return types.none(picture, types.int64, types.UniTuple(_WIDE, 3)), generate

@@ -11,47 +11,40 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import float32
 
+from tonguereenact_kernels.cpu import layers
 from tonguereenact_kernels.cpu.lanes import (
     WIDTH,
     at_least,
     at_most,
     floor,
     lanes_equal,
-    load_colours,
     load_pairs,
     load_row,
     prefetch,
     store,
-    store_colours,
-    take_rows,
 )
+from tonguereenact_kernels.cpu.layers import ASIDE_LANES, BORDER, GROUP, OPTIONS, inner
 from tonguereenact_kernels.gaussians import (
-    ALPHA,
     COVER,
     LANES,
+    LAYERS,
     MAX_STRETCH,
     NEARNESS_SQUARINGS,
     RADIUS,
-    WEIGHT,
     Gaussians,
 )
 
 THREADS = min(max((os.cpu_count() or 1) // 2, 1), 8)  # the other stages run meanwhile
-TILE = 32  # pixels each way. A band is one row of tiles.
+TILE = 32  # pixels each way. A band is one row of tiles, and its rows are the bits of a uint32.
 _STAMP_PER_REACH = 3 / 1.7  # pixels. Cut off there, a falloff loses under 0.3% of its peak
 _WIDEST_STAMP = math.ceil(_STAMP_PER_REACH * RADIUS * MAX_STRETCH)
-_BORDER = 16  # spare cells around a band, so that no stamp needs clipping
 _LINE = 16  # floats in a cache line
 _AHEAD = (
     64  # Gaussians. They outgrow the caches, and the processor does not foresee reads that come in bursts.
 )
 _XX, _XY, _YY, _DENSITY, _ACROSS, _DOWN, _LEFT, _RIGHT = range(8)
 
-# Everything but "no NaNs": a NaN must fail the range tests that guard memory.
-_OPTIONS = {"fastmath": {"contract", "arcp", "nsz"}, "error_model": "numpy"}
-_compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)
-# These allocate nothing, so they need not count references to their arrays, which costs more than a stamp.
-_inner = numba.njit(_nrt=False, **_OPTIONS)
+_compiled = numba.njit(cache=True, nogil=True, **OPTIONS)
 
 
 def splat(
@@ -76,19 +69,13 @@ def draw_tiles(
 ) -> None:
     """Draw the tiles of a contiguous picture that are True, and leave the rest of it as it is."""
     width = picture.shape[1]
-    if width < WIDTH:
-        background, widened = (
-            np.pad(each, [(0, 0), (0, WIDTH - width), (0, 0)]) for each in (background, picture)
-        )
-        draw_tiles(gaussians, vertices, background, widened, tiles, threads)
-        picture[:] = widened[:, :width]
-        return
     barycentric, values, vertices, background = map(
         np.ascontiguousarray, (gaussians.barycentric, gaussians.values, vertices, background)
     )
     footprints, rows = _footprints(gaussians.corners, gaussians.per_cell, vertices, width)
     mesh = gaussians.corners, gaussians.first, barycentric, values, vertices, footprints
-    job = mesh, gaussians.layer, rows, background, picture, tiles
+    starts = gaussians.layer.searchsorted(np.arange(LAYERS + 1))  # each layer's first triangle
+    job = mesh, starts, rows, background, picture, tiles
     bands = np.flatnonzero(tiles.any(1))
     mine, *shares = (bands[part::threads].copy() for part in range(threads))
     others = [_pool().submit(_draw_bands, *job, share) for share in shares if len(share)]
@@ -145,7 +132,7 @@ def _footprints(
 @_compiled
 def _draw_bands(
     mesh: tuple[np.ndarray, ...],
-    layer: np.ndarray,
+    starts: np.ndarray,
     rows: np.ndarray,
     background: np.ndarray,
     picture: np.ndarray,
@@ -154,29 +141,35 @@ def _draw_bands(
 ) -> None:
     width = picture.shape[1]
     footprints = mesh[-1]
-    sums = _aligned_zeros((TILE + 2 * _BORDER) * (width + 2 * _BORDER) * LANES)
+    sums = _aligned_zeros((TILE + 2 * BORDER) * (width + 2 * BORDER) * LANES)
     batch = (
         np.empty(WIDTH, np.int32),
         _aligned_zeros((_WIDEST_STAMP**2 + 1) * WIDTH),
         _aligned_zeros(2 * LANES),
     )
-    touched = np.zeros((-(-width // WIDTH), 2), np.int64)  # each strip's first and end rows, in this layer
+    strips, depth = -(-width // WIDTH), len(starts) - 1
+    touched, showing = np.empty((depth, strips, 2), np.int64), np.empty(strips * WIDTH // GROUP, np.uint32)
+    aside = np.empty((depth, strips, TILE, ASIDE_LANES, WIDTH), float32)
+    wanted, spare = np.empty(strips, np.bool_), np.zeros((WIDTH, 3), np.uint8)
     for number in bands:
-        top, wanted = number * TILE, tiles[number]
-        band = picture[top : top + TILE]
-        _copy_tiles(background[top : top + TILE].reshape(-1), band.reshape(-1), width, wanted)
-        laid = True
-        for t in range(len(layer)):
-            if rows[t, 1] > top and rows[t, 0] < top + len(band):
-                left, right = int(footprints[t, _LEFT]), min(int(footprints[t, _RIGHT]), width - 1)
-                if _any(wanted, left // TILE, right // TILE):
-                    _add_triangle(sums, batch, (top, len(band), width), mesh, t)
+        top = number * TILE
+        band, touched[:] = picture[top : top + TILE], 0
+        for strip in range(strips):
+            wanted[strip] = tiles[number, strip * WIDTH // TILE]
+        for group in range(len(showing)):
+            showing[group] = 2**TILE - 1 if wanted[group * GROUP // WIDTH] else 0
+        for back in range(depth - 1, -1, -1):
+            reached = touched[back]
+            for t in range(starts[back], starts[back + 1]):
+                if rows[t, 1] > top and rows[t, 0] < top + len(band):
+                    left, right = int(footprints[t, _LEFT]), min(int(footprints[t, _RIGHT]), width - 1)
                     first, end = int(max(rows[t, 0] - top, 0)), int(min(rows[t, 1] - top + 1, len(band)))
-                    _touch(touched, left // WIDTH, right // WIDTH, first, end)
-                    laid = False
-            if not laid and (t + 1 == len(layer) or layer[t + 1] != layer[t]):
-                _lay_over(band, sums, touched, wanted)
-                laid = True
+                    if layers.shows(showing, left, right, first, end):
+                        _add_triangle(sums, batch, (top, len(band), width), mesh, t)
+                        layers.touch(reached, left, right, first, end)
+            if back:
+                layers.set_aside(aside[back], showing, sums, reached, width)
+        layers.lay_over(band, background[top : top + TILE], (sums, aside, touched), wanted, spare)
 
 
 @_compiled
@@ -187,32 +180,7 @@ def _aligned_zeros(count: int) -> np.ndarray:
     return spare[skip : skip + count]
 
 
-@_inner
-def _copy_tiles(source: np.ndarray, target: np.ndarray, width: int, wanted: np.ndarray) -> None:
-    for row in range(0, len(target), 3 * width):
-        for tile in range(len(wanted)):
-            if wanted[tile]:
-                start, end = row + 3 * tile * TILE, row + 3 * min((tile + 1) * TILE, width)
-                for index in range(np.uint64(start), np.uint64(end)):
-                    target[index] = source[index]
-
-
-@numba.njit(inline="always")
-def _any(flags: np.ndarray, first: int, last: int) -> bool:
-    found = False
-    for index in range(first, last + 1):
-        found |= flags[index]
-    return found
-
-
-@numba.njit(inline="always")
-def _touch(touched: np.ndarray, left: int, right: int, first: int, end: int) -> None:
-    for strip in range(left, right + 1):
-        touched[strip, 0] = min(touched[strip, 0], first) if touched[strip, 1] else first
-        touched[strip, 1] = max(touched[strip, 1], end)
-
-
-@_inner
+@inner
 def _add_triangle(
     sums: np.ndarray,
     batch: tuple[np.ndarray, ...],
@@ -227,7 +195,8 @@ def _add_triangle(
     i, j, k = corners[t, 0], corners[t, 1], corners[t, 2]
     xx, xy, yy = footprints[t, _XX], footprints[t, _XY], footprints[t, _YY]
     across, down = int(footprints[t, _ACROSS]), int(footprints[t, _DOWN])
-    stride, nearness_at = width + 2 * _BORDER, _WIDEST_STAMP**2 * WIDTH
+    usual, tall = across == 3 and down == 3, across == 3 and down == 4  # for which the loops are unrolled
+    stride, nearness_at = width + 2 * BORDER, _WIDEST_STAMP**2 * WIDTH
     for lane in range(COVER):
         scales[lane] = footprints[t, _DENSITY]
     scales[LANES + COVER] = footprints[t, _DENSITY] * vertices[i, 3]
@@ -244,15 +213,16 @@ def _add_triangle(
         inside = lanes_equal(column, held_column) & lanes_equal(row, held_row)
         if not inside:
             continue
-        store(cells, 0, ((held_row + _BORDER) * stride + held_column + _BORDER) * LANES)
+        store(cells, 0, ((held_row + BORDER) * stride + held_column + BORDER) * LANES)
         near = _between(vertices, (i, j, k), 2, u, v)
         for _ in range(NEARNESS_SQUARINGS):
             near = near * near
         store(falloffs, nearness_at, near)
         offset, conic = (column + 0.5 - x, row + 0.5 - y), (xx, xy, yy)
-        usual = across == 3 and down == 3  # for which the loops are unrolled
         if usual:
             _weigh(falloffs, offset, conic, 3, 3)
+        elif tall:
+            _weigh(falloffs, offset, conic, 3, 4)
         else:
             _weigh(falloffs, offset, conic, across, down)
         while inside:
@@ -263,6 +233,8 @@ def _add_triangle(
             lanes = load_row(values, (start + lane) * LANES) * scale
             if usual:
                 _stamp(sums, cells[np.uint64(lane)], stride, lanes, falloffs, lane, 3, 3)
+            elif tall:
+                _stamp(sums, cells[np.uint64(lane)], stride, lanes, falloffs, lane, 3, 4)
             else:
                 _stamp(sums, cells[np.uint64(lane)], stride, lanes, falloffs, lane, across, down)
 
@@ -300,30 +272,3 @@ def _stamp(
             at = cell + (row * stride + column) * LANES
             falloff = falloffs[np.uint64((row * across + column) * WIDTH + lane)]
             store(sums, at, load_row(sums, at) + lanes * falloff)
-
-
-@_inner
-def _lay_over(band: np.ndarray, sums: np.ndarray, touched: np.ndarray, wanted: np.ndarray) -> None:
-    """Lay one layer's sums over the band's wanted tiles, and clear them all for the next."""
-    width = band.shape[1]
-    for row in range(len(band)):
-        for strip in range(len(touched)):
-            if not touched[strip, 0] <= row < touched[strip, 1]:
-                continue
-            x = min(
-                strip * WIDTH, width - WIDTH
-            )  # what it steps back over is cleared, and so changes nothing
-            layer = take_rows(sums, ((row + _BORDER) * (width + 2 * _BORDER) + _BORDER + x) * LANES)
-            if not wanted[strip * WIDTH // TILE]:
-                continue
-            scale = at_most(layer[COVER], 1) / at_least(layer[WEIGHT], 1e-30)
-            kept = 1 - layer[ALPHA] * scale
-            red, green, blue = load_colours(band, row * width + x)
-            laid = (
-                red * kept + layer[0] * scale,
-                green * kept + layer[1] * scale,
-                blue * kept + layer[2] * scale,
-            )
-            store_colours(band, row * width + x, laid)
-    for strip in range(len(touched)):
-        touched[strip, 1] = 0
