@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import ContextVar
 from time import perf_counter
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from tonguereenact.tongue.transfer import Mouth, TongueTransfer
 from tonguereenact.tracking.tracker import Tracked, Tracker
 from tonguereenact_engines import Array
 from tonguereenact_kernels.cpu.canvas import Canvas
+
+running_stage: ContextVar[str] = ContextVar("stage", default="")
 
 
 class Watched(NamedTuple):
@@ -103,6 +106,9 @@ class FrameStep:
 
 @contextmanager
 def _timed(times: dict[str, float], stage: str) -> Iterator[None]:
-    start = perf_counter()
-    yield
+    start, outside = perf_counter(), running_stage.set(stage)
+    try:
+        yield
+    finally:
+        running_stage.reset(outside)
     times[stage] += (perf_counter() - start) * 1000

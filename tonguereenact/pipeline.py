@@ -1,5 +1,6 @@
 """The Reenactor: prepare a portrait once, then one step a frame."""
 
+import copy
 import threading
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -58,7 +59,7 @@ class Reenactor:
         self._still = StillTracker()
         self._avatar: Avatar | None = None
         self._background = background
-        recipe = Recipe(steps, weights, label_window(size) if label else None)
+        self._recipe = recipe = Recipe(steps, weights, label_window(size) if label else None)
         if isinstance(subject, np.ndarray):
             avatar = lift(find_portrait(subject, name, self._still), size, self._still)
             self._step: Step = make_step(runtime, self._still, recipe)
@@ -159,6 +160,14 @@ class Reenactor:
         chosen = choose_background(background, self._size)
         with self._dressing:
             self._dress(self._own_avatar(), chosen)
+
+    def twin(self, runtime: Runtime, steps: int | None = None) -> Self:
+        """The same portrait and options on another runtime, for `bench` to compare."""
+        other, recipe = copy.copy(self), self._recipe if steps is None else self._recipe._replace(steps=steps)
+        other._runtime, other._step = runtime, make_step(runtime, self._still, recipe)
+        other._dress(self._own_avatar(), self._background)
+        other.reset()
+        return other
 
     def recalibrate(self) -> None:
         """Take the driver's next frame as their neutral face and pose."""

@@ -105,7 +105,18 @@ def test_the_waiting_card_flows_while_the_models_load(run, fake, virtual_camera,
 
 def test_bench_reports_its_figures_and_the_hardware(run, fake):
     make_clip("in.mp4", 12)
-    result = run("bench", "--clip", "in.mp4", "--frames", "3-6", "--duration", "1", "--report", "report.json")
+    result = run(
+        "bench",
+        "--clip",
+        "in.mp4",
+        "--frames",
+        "3-6",
+        "--duration",
+        "1",
+        "--report",
+        "report.json",
+        "--no-comparison",
+    )
     assert result.status == 0
     assert report().keys() == REPORT_KEYS | {"resident_mb", "size", "target_fps", "first_frame_s", "hardware"}
     assert report()["frames"] > 0

@@ -1,6 +1,7 @@
 """The commands with the real reenactor, on the bundled sample."""
 
 import itertools
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,10 @@ import pytest
 from tests.stream.clips import decode, make_clip
 from tests.stream.fakes import GREEN, picture_file
 from tests.stream.stamps import CAMERA_RED, is_colour
-from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_PORTRAIT
+from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_INFO, SAMPLE_PORTRAIT
+from tonguereenact.runtime import CpuRuntime
+from tonguereenact.tongue.layout import SIDE
+from tonguereenact.tongue.stages import STAGES
 from tonguereenact_stream import read_frames
 
 
@@ -66,3 +70,20 @@ def test_a_warm_start_of_live_imports_no_torch(run, faces):
     assert run(*words).status == 0
     script = "import sys, tonguereenact.cli as cli; sys.exit(cli.main() or 'torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script, *words], check=False).returncode == 0
+
+
+def test_bench_holds_a_frame_against_the_baseline_and_each_stage_against_its_floor(run):
+    first, _ = json.loads(SAMPLE_INFO.read_text())["tongue_out"]
+    frames = f"{first + 5}-{first + 8}"
+    result = run("bench", "--frames", frames, "--size", 96, "--duration", 0.2, "--report", "report.json")
+    assert result.status == 0 and "Baseline" in result.out
+    report = json.loads(Path("report.json").read_text())
+    baseline, peak = report["baseline"], report["peak"]
+    assert baseline["ratio"] == pytest.approx(baseline["frame_ms"] / report["frame_ms"], abs=0.1)
+    assert list(report["floors"]) == ["track", "render", "segment", "synthesise"]
+    for floor in report["floors"].values():
+        seconds = max(floor[work] / peak[work] for work in ("operations", "bytes"))
+        assert floor["floor_ms"] == pytest.approx(1000 * seconds, abs=0.01)
+    window = CpuRuntime().load(STAGES.window).layout
+    segment = CpuRuntime().load(STAGES.segment).layout
+    assert report["floors"]["segment"]["bytes"] == window.traffic + segment.traffic + 6 * SIDE**2

@@ -1,7 +1,8 @@
 """Run the speed test and print the frame rate, delay, stage times and memory.
 
 The frames are letterboxed to 720p, played forward and back at the target rate like a camera, reenacted
-and recorded. Only distinct frames that reach the recording count.
+and recorded. Only distinct frames that reach the recording count. Then single frames are timed against the
+paper's recipe on our networks, and each stage against its floor on this machine.
 """
 
 import argparse
@@ -9,13 +10,16 @@ import json
 import re
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from tonguereenact import assets
 from tonguereenact.cli import options
 from tonguereenact.cli.console import tell
+
+_COMPARED_FRAMES = 100  # at most: they are held in memory
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--frames", type=frame_range, metavar="FIRST-LAST", help="the frames with the tongue out, from 0")
     add("--fps", type=options.whole_number(1, 480), default=30, metavar="N", help="target rate (default: 30)")
     add("--duration", type=options.seconds, default=60.0, metavar="S", help="seconds to run (default: 60)")
+    add("--no-comparison", dest="compare", action="store_false", help="leave out the baseline and the floors")
     options.add_shared_options(parser)
 
 
@@ -55,6 +60,7 @@ def run(args: argparse.Namespace) -> int:
         reenactor(first.rgb, first.time)
         first_frame_s = machine.process_age() - staging  # includes the search for the face
 
+        started = time.perf_counter()
         report = speed_test(reenactor, folder / "camera.mp4", folder / "sink.mp4", args.duration)
         report |= {
             "size": list(reenactor.size),
@@ -62,8 +68,16 @@ def run(args: argparse.Namespace) -> int:
             "first_frame_s": round(first_frame_s, 2),
             "hardware": machine.hardware(),
         }
+        _print(report)
+        if args.compare and time.perf_counter() - started >= args.duration:  # else Ctrl-C cut it short
+            with suppress(KeyboardInterrupt), VideoReader(folder / "camera.mp4") as reader:
+                from tonguereenact.speed.comparison import compare
+
+                report |= compare(
+                    reenactor, [frame.rgb for frame in islice(reader, _COMPARED_FRAMES)], args.fps
+                )
+                _print_comparison(report)
     options.write_report(args, report)
-    _print(report)
     return 0
 
 
@@ -79,5 +93,29 @@ def _print(report: dict[str, Any]) -> None:
         "First frame": f"{report['first_frame_s']:.1f} s after the process started",
         **{f"  {stage}": f"{milliseconds:.1f} ms" for stage, milliseconds in report["stage_ms"].items()},
     }
+    _print_rows(rows)
+
+
+def _print_comparison(report: dict[str, Any]) -> None:
+    baseline = report["baseline"]
+    rows = {
+        "One frame alone": f"{report['frame_ms']:.1f} ms",
+        "Baseline": f"{baseline['frame_ms']:.0f} ms, {baseline['ratio']:.0f} times as long "
+        "(eager torch, reference splatter, 20 steps, no cache)",
+    }
+    if peak := report.get("peak"):
+        rows["One core's peak"] = (
+            f"{peak['operations'] / 1e9:.1f} G operations and {peak['bytes'] / 1e9:.1f} GB a second"
+        )
+        for stage, each in report["floors"].items():
+            work = f"{each['operations'] / 1e6:.0f} M operations, {each['bytes'] / 1e6:.1f} MB"
+            rows[f"  {stage}"] = (
+                f"{each['ms']:.1f} ms alone, {each['ratio']:.1f} times its floor "
+                f"of {each['floor_ms']:.2f} ms ({work})"
+            )
+    _print_rows(rows)
+
+
+def _print_rows(rows: dict[str, str]) -> None:
     for name, value in rows.items():
         tell(f"{name:<17}{value}")

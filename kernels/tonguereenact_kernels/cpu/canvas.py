@@ -16,12 +16,12 @@ _NEARNESS_SLACK, _OPACITY_SLACK = 0.005, 1 / 255
 _REACH = RADIUS * MAX_STRETCH
 _WILD = 1e9
 
-_current: ContextVar["Canvas | None"] = ContextVar("canvas", default=None)
+current: ContextVar["Canvas | None"] = ContextVar("canvas", default=None)
 
 
 def splat_or_redraw(gaussians: Gaussians, vertices: np.ndarray, background: np.ndarray) -> np.ndarray:
     """On the canvas that is in use, and from nothing if there is none."""
-    canvas = _current.get()
+    canvas = current.get()
     return canvas.draw(gaussians, vertices, background) if canvas else splat(gaussians, vertices, background)
 
 
@@ -38,11 +38,11 @@ class Canvas:
     def in_use(self, exact: bool = False) -> Iterator[None]:
         """An `exact` picture is allowed no slack."""
         self._slack = 0 if exact else 1
-        token = _current.set(self)
+        token = current.set(self)
         try:
             yield
         finally:
-            _current.reset(token)
+            current.reset(token)
 
     def draw(self, gaussians: Gaussians, vertices: np.ndarray, background: np.ndarray) -> np.ndarray:
         """A new picture, which is the caller's to change."""

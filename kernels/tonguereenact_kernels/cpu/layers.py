@@ -1,6 +1,6 @@
 """From a band's sums to its pixels. Layers are summed from the front, so that what they hide can be left out.
 
-A *strip* is WIDTH pixels across. `touched` holds the first and the end row that a layer reached in each strip.
+A *strip* is WIDTH pixels across. `touched` holds the first and end rows that a layer reached in each strip.
 `showing` holds, for every GROUP columns, a bit for each row in which the layers behind still count.
 """
 
@@ -37,7 +37,7 @@ inner = numba.njit(_nrt=False, **OPTIONS)
 @inner
 def shows(showing: np.ndarray, left: int, right: int, first: int, end: int) -> bool:
     rows = (1 << end) - (1 << first)
-    for group in range(np.uint64(left // GROUP), np.uint64(right // GROUP + 1)):  # noqa: SIM110 (numba)
+    for group in range(np.uint64(left // GROUP), np.uint64(right // GROUP + 1)):
         if showing[group] & rows:
             return True
     return False
