@@ -32,7 +32,7 @@ class CompiledRunner(Runner):
             path.unlink(missing_ok=True)
             program = read()
         self._executable = Executable(program, Processor.here())
-        self._specs = stage.arguments
+        self._forms = [(spec.shape, np.dtype(spec.dtype)) for spec in stage.arguments]
         self.layout = program.layout
         super().__init__(stage)
 
@@ -40,11 +40,11 @@ class CompiledRunner(Runner):
         return np.zeros(spec.shape, spec.dtype)
 
     def forward(self, arguments: list[np.ndarray]) -> Sequence[np.ndarray]:
-        for position, (array, spec) in enumerate(zip(arguments, self._specs, strict=True)):
-            if array.shape != spec.shape or array.dtype != spec.dtype:
+        for position, (array, (shape, dtype)) in enumerate(zip(arguments, self._forms, strict=True)):
+            if array.shape != shape or array.dtype != dtype:
                 raise ValueError(
                     f"argument {position} of {self.stage.name} is {array.dtype} {array.shape}, "
-                    f"not {spec.dtype} {spec.shape}"
+                    f"not {dtype} {shape}"
                 )
         return self._executable([np.ascontiguousarray(array) for array in arguments])
 

@@ -179,7 +179,8 @@ async def test_a_run_in_which_every_frame_fails_says_so(tmp_path):
         await run_live(Pipeline(processor), [clip], [Collector()], asyncio.Event())
 
 
-def test_a_file_is_paced_like_a_camera_and_loops_without_a_jump(tmp_path):
+@pytest.mark.parametrize("name", ["in.mp4", "in.mkv", "in.ts"])
+def test_a_file_is_paced_like_a_camera_and_loops_without_a_jump(tmp_path, name):
     stop, emitted = threading.Event(), []
 
     def emit(item):
@@ -187,7 +188,7 @@ def test_a_file_is_paced_like_a_camera_and_loops_without_a_jump(tmp_path):
         if len(emitted) == 9:
             stop.set()
 
-    Clip(make_clip(tmp_path / "in.mp4", 4, rate=25), loop=True).run(emit, stop)
+    Clip(make_clip(tmp_path / name, 4, rate=25), loop=True).run(emit, stop)
     assert [read_stamp(item.rgb) for item, _ in emitted] == [0, 1, 2, 3, 0, 1, 2, 3, 0]
     assert all(when >= item.time - 0.002 for item, when in emitted)
     assert np.median(np.diff([item.time for item, _ in emitted])) == pytest.approx(0.04)

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 class Resample(nn.Module):
     """(..., source, source) -> (..., target, target) through a Gaussian `spread` source pixels wide.
 
-    As two matrix products it is faster than bilinear resizing in ONNX Runtime, and leaves no facets.
+    As two matrix products it is fast on every engine, and unlike bilinear resizing it leaves no facets.
     """
 
     taps: Tensor
@@ -29,7 +29,7 @@ class Resample(nn.Module):
 
 
 def shrink(planes: Tensor, side: int) -> Tensor:
-    """Block averages, by a power of two. ONNX Runtime halves bilinearly three times as fast as it pools."""
+    """Block averages, by a power of two: halving bilinearly averages four pixels."""
     while planes.shape[-1] > side:
         planes = F.interpolate(planes, scale_factor=0.5, mode="bilinear")
     return planes

@@ -115,7 +115,7 @@ def _apply(operator: Operator, x: Tensor, *rest: Tensor) -> Tensor:
 
 
 def _prelu(x: Tensor, slopes: Tensor) -> Tensor:
-    """As two depthwise convolutions. ONNX Runtime's own PReLU is scalar, and took half of the mesh's time."""
+    """As two 1x1 depthwise convolutions, which our compilers fuse into the layer before."""
     channels = x.shape[1]
     leak = functional.conv2d(x, slopes, groups=channels)
     return functional.conv2d(x.relu(), 1 - slopes, groups=channels) + leak

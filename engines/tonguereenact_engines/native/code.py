@@ -85,6 +85,7 @@ class Code:
         self._lines: list[str] = []
         self._written: ChainMap[str, str] = ChainMap()
         self._serials = count()
+        self.loops: list[tuple[Index, int]] = []  # each open one's counter and end, from the outermost
 
     def body(self) -> str:
         return "\n".join([*self._slots, *self._lines, "ret void"])
@@ -142,7 +143,9 @@ class Code:
         self.do(f"br label %{label}\n{label}:")
         self._written = self._written.new_child()
         counter = self.recall(slot, first)
-        yield varying(Variable(counter.name, end - 1))
+        self.loops.append((varying(Variable(counter.name, end - 1)), end))
+        yield self.loops[-1][0]
+        self.loops.pop()
         following = self.binary("add nuw nsw", counter, 1)
         self.keep(slot, following)
         again = self.binary("icmp slt", following, stop, "i1")
@@ -230,6 +233,12 @@ class Code:
             return
         for lane, offset in enumerate(at.offsets):
             self.do(f"store {self.shuffle(value, value, [lane])}, {self.address(base, at, offset)}, align 4")
+
+    def prefetch(self, base: str, byte: Index) -> None:
+        """Start reading a line into the second cache. It may lie past the end."""
+        self.declarations.add("declare void @llvm.prefetch.p0(ptr, i32, i32, i32)")
+        line = self.address(base, byte, byte.offsets[0], "i8")
+        self.do(f"call void @llvm.prefetch.p0({line}, i32 0, i32 2, i32 1)")
 
     def address(self, base: str, at: Index, offset: int, element: str = "float") -> Value:
         """Where `at` points if its own offsets are replaced by this one."""

@@ -41,7 +41,7 @@ class Executable:
     def __call__(self, arguments: Sequence[np.ndarray]) -> list[np.ndarray]:
         block = aligned(self.layout.output_size)
         arrays = self._weights, _SCRATCH.at_least(self.layout.scratch), block, *arguments
-        addresses = [array.ctypes.data for array in arrays]
+        addresses = [_address(array) for array in arrays]
         self._run((ctypes.c_void_p * len(addresses))(*addresses))
         return [block[part].reshape(shape) for part, shape in self._outputs]
 
@@ -49,5 +49,13 @@ class Executable:
 def aligned(floats: int) -> np.ndarray:
     """Unset, and starting on a cache line: a vector that straddles two costs twice as much."""
     spare = np.empty(floats + _LINE_BYTES // 4, np.float32)
-    skip = -spare.ctypes.data % _LINE_BYTES // 4
+    skip = -_address(spare) % _LINE_BYTES // 4
     return spare[skip : skip + floats]
+
+
+def _address(array: np.ndarray) -> int:
+    """A frame asks for a hundred, and `array.ctypes` takes four times as long."""
+    try:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    except (TypeError, ValueError):  # it is read-only, or empty
+        return array.ctypes.data

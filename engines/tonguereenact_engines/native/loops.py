@@ -25,6 +25,7 @@ from tonguereenact_engines.native.tensors import (
 from tonguereenact_engines.native.winograd import BLOCK, PATCH, TERMS, Winograd
 
 _CACHED_WEIGHTS = 8192  # floats that stay in the first cache while an image passes by
+_LEAD_BYTES = 96 * 1024  # a frame's weights outgrow every cache, so they are fetched this far ahead
 
 
 class KernelWriter:
@@ -35,6 +36,7 @@ class KernelWriter:
         self.arguments = [kernel.result]
         self._result, self._stored, self._processor = kernel.result, stored, processor
         self._known: dict[tuple[Tensor, Place], Value] = {}
+        self._repeating = 0  # outer loops, each turn of which reads all the weights
         if kernel.result.margin:
             self._clear_margins()
         if isinstance(kernel.core, Winograd):
@@ -139,6 +141,7 @@ class KernelWriter:
                 keep(products, (block, term, channel), total)
 
         with code.loop(core.shape[2] // BLOCK // core.rows) as group:
+            self._repeating = len(code.loops)
             with each_block(image.shape[1]) as (block, channel, y, x):
                 reach = range(-1, PATCH - 1)
                 patch = [[self(image, (fixed(0), channel, y + i, x + j)) for j in reach] for i in reach]
@@ -147,7 +150,7 @@ class KernelWriter:
             with code.loop(TERMS) as term:
                 shape, steps = products.shape[::2], terms.shape[2:]
                 product = Reduction(
-                    shape, (), (0, 1), operations=core.operations, steps=steps, term=multiplied
+                    shape, core.sources[1:], (0, 1), operations=core.operations, steps=steps, term=multiplied
                 )
                 self._write_sums(product, keep_products)
             with each_block(core.shape[1]) as (block, channel, y, x):
@@ -169,6 +172,9 @@ class KernelWriter:
             steps = [loops.enter_context(code.loop(length)) for length in core.steps[:-1]]
             last = loops.enter_context(code.loop(core.steps[-1] // lanes, span))
             step = (*steps, last * lanes + Index.of({}, list(range(lanes))))
+            for weights, _ in core.sources:
+                if isinstance(weights, Constant) and weights.uniform is None and not core.band:
+                    self._fetch_ahead(weights)
             for slot, place in zip(slots, places, strict=True):
                 total = code.recall(slot, start)
                 for unrolled in range(core.unrolled):
@@ -180,6 +186,14 @@ class KernelWriter:
             halves = range(lanes), range(lanes, 2 * lanes)
             sums = [core.combine(*(code.shuffle(each, each, half) for half in halves)) for each in sums]
         return sums
+
+    def _fetch_ahead(self, weights: Constant) -> None:
+        """Weights lie in the order of their use. While these are used, fetch as many from further on."""
+        turn, turns = fixed(0), 1
+        for counter, end in self.code.loops[self._repeating :]:
+            turn, turns = turn * end + counter, turns * end
+        if stride := round(4 * memory.floats(weights) / turns):
+            self.code.prefetch(self._pointer(weights), turn * stride + _LEAD_BYTES)
 
     def _band(self, core: Reduction, tile: tiles.Tile, turns: dict[int, Index]) -> tuple[Index, Index]:
         """The steps in which any weight of this tile is not zero."""

@@ -21,10 +21,11 @@ logger = logging.getLogger(__name__)
 
 DEFAULT_RATE = Fraction(30)
 CUT_OFF_SECONDS = 0.5
+_INDEXED_FORMATS = ("mov", "matroska")
 
 
 class VideoReader:
-    """Iterate once. `rate` is nominal, and `duration` is None where the file does not state one."""
+    """Iterate once, or `rewind`. `rate` is nominal, and `duration` is None where the file does not state one."""
 
     def __init__(self, path: str | os.PathLike[str], *, warn: bool = True) -> None:
         self.path = Path(path)
@@ -52,6 +53,17 @@ class VideoReader:
 
     def close(self) -> None:
         self._container.close()
+
+    def rewind(self) -> bool:
+        """Go back to be iterated again, if the file's index leads exactly to its first frame."""
+        if not self._container.format.name.startswith(_INDEXED_FORMATS) or self._damaged:
+            return False
+        try:
+            self._container.seek(self._stream.start_time or 0, stream=self._stream)
+        except av.FFmpegError:
+            return False
+        self._warn = False
+        return True
 
     def __iter__(self) -> Iterator[Frame]:
         converter = Converter()

@@ -30,19 +30,24 @@ class Clip:
         self._warned_slow = False
 
     def run(self, emit: Emit, stop: threading.Event) -> None:
-        start = self._play(emit, stop, time.perf_counter())
-        while self._loop and not stop.is_set():
-            start = self._play(emit, stop, start)
+        start = time.perf_counter()
+        while True:
+            with VideoReader(self._path, warn=not self.frames) as reader:
+                start = self._play(reader, emit, stop, start)
+                # Opening a file again takes as long as decoding several frames.
+                while self._loop and not stop.is_set() and reader.rewind():
+                    start = self._play(reader, emit, stop, start)
+            if not self._loop or stop.is_set():
+                return
 
     def close(self) -> None:
         """The file is open only while it plays."""
 
-    def _play(self, emit: Emit, stop: threading.Event, start: float) -> float:
+    def _play(self, reader: VideoReader, emit: Emit, stop: threading.Event, start: float) -> float:
         """Play the file once from `start`, and return when its last frame ends."""
         period = float(1 / self.rate)
         end = start
         with ExitStack() as stack:
-            reader = stack.enter_context(VideoReader(self._path, warn=not self.frames))
             sounds = stack.enter_context(Soundtrack(self._path)).sounds() if self.has_sound else Timed([])
             woke = time.perf_counter()
             for frame in reader:
