@@ -1,11 +1,14 @@
 """Compiled code against torch. Odd sizes leave every loop a remainder."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
 import onnx
 import pytest
 import torch
+from llvmlite import binding as llvm
 from torch import nn
 from torch.nn import functional as F
 
@@ -97,6 +100,24 @@ def test_every_operator_matches_torch_at_every_vector_width(model, lacking):
     for wild in (np.nan, np.inf, -1e30):  # a wild index reads nothing outside its tensor
         sampled = run([image, grid * 0 + np.float32(wild), row * 0 + np.float32(wild)])[8]
         assert not sampled.any()
+
+
+def test_code_in_a_cycle_is_freed_before_its_context(model, monkeypatch):
+    program, order = compile_tensors(lower(model)[-1:], HERE), []
+    for kind in (llvm.ExecutionEngine, llvm.ContextRef):
+
+        def dispose(self, real=kind._dispose):
+            order.append(type(self))
+            real(self)
+
+        monkeypatch.setattr(kind, "_dispose", dispose)
+    gc.collect()
+    order.clear()
+    run = Executable(program, HERE)
+    run.cycle, alive = run, weakref.ref(run)
+    del run
+    gc.collect()
+    assert alive() is None and order == [llvm.ExecutionEngine, llvm.ContextRef]
 
 
 def test_it_compiles_for_arm(model):

@@ -3,6 +3,7 @@
 import ctypes
 import math
 import threading
+import weakref
 from collections.abc import Sequence
 
 import numpy as np
@@ -32,8 +33,10 @@ class Executable:
 
     def __init__(self, program: Program, processor: Processor) -> None:
         self.layout = program.layout
-        self._engine = processor.load(program.machine_code)
-        self._run = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self._engine.get_function_address("run"))
+        engine = processor.load(program.machine_code)
+        # Kept out of any cycle: the collector may free its context first, and LLVM then crashes.
+        weakref.finalize(self, engine.close).atexit = False
+        self._run = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address("run"))
         self._weights = aligned(len(program.weights))
         self._weights[:] = program.weights
         self._outputs = [(slice(at, at + math.prod(shape)), shape) for at, shape in self.layout.outputs]
@@ -56,6 +59,6 @@ def aligned(floats: int) -> np.ndarray:
 def _address(array: np.ndarray) -> int:
     """A frame asks for a hundred, and `array.ctypes` takes four times as long."""
     try:
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]
     except (TypeError, ValueError):  # it is read-only, or empty
         return array.ctypes.data

@@ -25,7 +25,7 @@ _INDEXED_FORMATS = ("mov", "matroska")
 
 
 class VideoReader:
-    """Iterate once, or `rewind`. `rate` is nominal, and `duration` is None where the file does not state one."""
+    """Iterate once, or `rewind`. `rate` is nominal, and `duration` is None where the file states none."""
 
     def __init__(self, path: str | os.PathLike[str], *, warn: bool = True) -> None:
         self.path = Path(path)
