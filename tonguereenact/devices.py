@@ -11,11 +11,15 @@ _DRIVER = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 _log = logging.getLogger("tonguereenact")
 
 
-def choose_runtime(device: str) -> Runtime:
-    """ "auto" is an NVIDIA GPU if it can run the fast path, and otherwise the CPU."""
+def check_device(device: str) -> str:
     if device not in ("auto", "cpu", "cuda"):
         raise InputError(f"there is no device {device!r}: choose auto, cpu or cuda")
-    if device == "cpu" or (device == "auto" and not has_nvidia_driver()):
+    return device
+
+
+def choose_runtime(device: str) -> Runtime:
+    """ "auto" is an NVIDIA GPU if it can run the fast path, and otherwise the CPU."""
+    if check_device(device) == "cpu" or (device == "auto" and not has_nvidia_driver()):
         return CpuRuntime()
     try:
         require_kernels()

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Mapping
 from functools import partial
 from os import PathLike
-from pathlib import Path
 from time import monotonic
 from typing import Self
 
@@ -22,10 +21,10 @@ from tonguereenact.devices import choose_runtime, choose_staged_runtime
 from tonguereenact.errors import InputError
 from tonguereenact.images import ImageSource, describe, load_image
 from tonguereenact.label import label_window
+from tonguereenact.presets import choose_steps, choose_weights
 from tonguereenact.runtime import Runtime
 from tonguereenact.steps import Recipe, StagedStep, Step, make_step
-from tonguereenact.tongue.layout import DEFAULT_STEPS, MAX_STEPS
-from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights, checked
+from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
 from tonguereenact.tracking.still import StillTracker
 
 MIN_SIDE, MAX_SIDE = 64, 2160
@@ -55,6 +54,7 @@ class Reenactor:
         self.tongue = True
         self.mirror = False
         self._runtime, self._size = runtime, size
+        self._paper_device = weights.device if weights.any_paper else None
         self._watching, self._dressing = threading.RLock(), threading.Lock()
         self._still = StillTracker()
         self._avatar: Avatar | None = None
@@ -83,6 +83,7 @@ class Reenactor:
         label: bool = True,
         background: ImageSource = "photo",
         segmenter: str | PathLike[str] | None = None,
+        weights: str | PathLike[str] | None = None,
     ) -> Self:
         """`portrait` is a path or a binary file; without it, the bundled sample is used."""
         width, height = (size, size) if isinstance(size, int) else size
@@ -90,11 +91,13 @@ class Reenactor:
             raise InputError(
                 f"cannot make a picture of {width}x{height}: keep each side from {MIN_SIDE} to {MAX_SIDE}"
             )
-        steps, weights = _networks(steps, segmenter)
+        chosen = choose_weights(weights, device, segmenter)
+        steps = choose_steps(steps, chosen)
         # Whatever can be refused is, before any model is fetched or loaded.
         photo, name = _read(portrait)
         behind = choose_background(background, (width, height))
-        reenactor = cls(photo, name, choose_runtime(device), (width, height), steps, label, behind, weights)
+        runtime = choose_runtime("cpu" if chosen.any_paper else device)
+        reenactor = cls(photo, name, runtime, (width, height), steps, label, behind, chosen)
         reenactor.tongue = tongue
         return reenactor
 
@@ -109,6 +112,7 @@ class Reenactor:
         tongue: bool = True,
         label: bool = True,
         segmenter: str | PathLike[str] | None = None,
+        weights: str | PathLike[str] | None = None,
     ) -> Self:
         """Adds the driver's tongue to what another tool draws. `size` is that of its pictures."""
         sides = (size, size) if isinstance(size, int) else (size[0], size[1])
@@ -116,9 +120,10 @@ class Reenactor:
             raise InputError(
                 f"a picture of {sides[0]}x{sides[1]} is too small: use {MIN_SIDE} a side or more"
             )
-        steps, weights = _networks(steps, segmenter)
-        runtime = choose_staged_runtime(device)
-        reenactor = cls(backbone, "the backbone", runtime, sides, steps, label, Background(), weights)
+        chosen = choose_weights(weights, device, segmenter)
+        steps = choose_steps(steps, chosen)
+        runtime = choose_staged_runtime("cpu" if chosen.any_paper else device)
+        reenactor = cls(backbone, "the backbone", runtime, sides, steps, label, Background(), chosen)
         reenactor.tongue = tongue
         return reenactor
 
@@ -169,6 +174,11 @@ class Reenactor:
         other.reset()
         return other
 
+    @property
+    def has_twins(self) -> bool:
+        """The paper preset's networks run in one way only."""
+        return not self._paper_device
+
     def recalibrate(self) -> None:
         """Take the driver's next frame as their neutral face and pose."""
         with self._watching:
@@ -199,7 +209,7 @@ class Reenactor:
 
     @property
     def device(self) -> str:
-        return self._runtime.name
+        return self._paper_device or self._runtime.name
 
     @property
     def face_found(self) -> bool:
@@ -240,13 +250,6 @@ class Reenactor:
             pixels = frame[y.clip(0, frame.shape[0] - 1), x.clip(0, frame.shape[1] - 1)]
         dark = (pixels.max(-1) > _DARK_BELOW).mean() < 0.15
         self._hints = ("no face",) * (not self._found) + ("too dark",) * bool(dark)
-
-
-def _networks(steps: int | None, segmenter: str | PathLike[str] | None) -> tuple[int, Weights]:
-    steps = DEFAULT_STEPS if steps is None else steps
-    if not 0 <= steps <= MAX_STEPS:
-        raise InputError(f"cannot denoise in {steps} steps: choose 0 to {MAX_STEPS}")
-    return steps, Weights(checked(Path(segmenter))) if segmenter else SHIPPED_WEIGHTS
 
 
 def _read(portrait: ImageSource | None) -> tuple[np.ndarray, str]:

@@ -51,6 +51,7 @@ def test_options_reach_the_reenactor_wherever_they_stand(run, fake):
         "label": False,
         "background": "#00b140",
         "segmenter": None,
+        "weights": None,
     }
     assert decode("out.webm")[0][1].shape == (180, 320, 3)
 

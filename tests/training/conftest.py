@@ -5,8 +5,10 @@ import pytest
 import torch
 from PIL import Image
 
+from tests.training.diffusion_models import small_image_variations
 from tonguereenact.tongue.weights import SHIPPED
 from tonguereenact.training.faces import find_faces
+from tonguereenact.training.footage import Footage
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +29,7 @@ def face_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def faces(face_folder):
-    return find_faces(face_folder)
+    return find_faces(Footage(face_folder))
 
 
 @pytest.fixture(autouse=True)
@@ -52,3 +54,8 @@ def sam(monkeypatch):
 
     monkeypatch.setattr("tonguereenact.training.sam.masks_from_boxes", masks)
     return asked
+
+
+@pytest.fixture(scope="session")
+def image_variations(tmp_path_factory):
+    return small_image_variations(tmp_path_factory.mktemp("models"))

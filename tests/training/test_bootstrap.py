@@ -91,7 +91,7 @@ def test_rounds_end_when_held_out_people_stop_improving(faces, tmp_path, sam, mo
     (tmp_path / "0").write_text("0")
     monkeypatch.setattr(bootstrap.Bootstrap, "_train", train)
     monkeypatch.setattr(bootstrap, "render_avatars", lambda *_: [])
-    monkeypatch.setattr(bootstrap, "load_weights", lambda _, path: int(path.name))
+    monkeypatch.setattr(bootstrap, "load_segmenter", lambda path: int(path.name))
     monkeypatch.setattr(bootstrap, "score", lambda number, _: Score(5, ious[number], 1, 5, 0))
     network = load_weights(BiSeNet(), SHIPPED_WEIGHTS.segmenter)
     monkeypatch.setattr(bootstrap, "label_tongues", lambda faces, _: label_tongues(faces, network))

@@ -45,6 +45,9 @@ def test_two_processes_train_to_the_same_weights_as_one(tmp_path):
 def test_a_killed_run_resumes_to_the_very_same_weights_and_curves(tmp_path):
     assert launch(tmp_path, 10).wait(300) == -signal.SIGKILL
     assert len(torch.load(tmp_path / "shards-None.checkpoint")["losses"]) == 8
+    # TensorBoard orders its files by the second in their names, and this resumes within one.
+    (events,) = (tmp_path / CURVES / "shards-None").iterdir()
+    events.rename(events.with_name("events.out.tfevents.0"))
     losses = toy_run.train(tmp_path, EXACT, name="shards-None")
     assert losses == toy_run.train(tmp_path, EXACT)
     assert (tmp_path / "shards-None.safetensors").read_bytes() == (tmp_path / "toy.safetensors").read_bytes()

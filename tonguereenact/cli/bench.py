@@ -76,7 +76,8 @@ def run(args: argparse.Namespace) -> int:
                 report |= compare(
                     reenactor, [frame.rgb for frame in islice(reader, _COMPARED_FRAMES)], args.fps
                 )
-                _print_comparison(report)
+                if "baseline" in report:
+                    _print_comparison(report)
     options.write_report(args, report)
     return 0
 

@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--only", choices=_PARTS, help="build just that part")
     add("--force", action="store_true", help="build the TensorRT engines again")
     options.add_personal_option(parser)
+    options.add_weights_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -66,13 +67,16 @@ def _tensorrt(args: argparse.Namespace) -> str:
         return "TensorRT: not installed, so fused kernels run the networks"
     from tonguereenact.cuda import engines
     from tonguereenact.cuda.samples import take_samples
-    from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
+    from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights, weights_in
     from tonguereenact_stream import read_frames
 
     middle = sum(json.loads(assets.SAMPLE_INFO.read_text())["tongue_out"]) // 2
     frames = [frame.rgb for frame in read_frames(assets.SAMPLE_DRIVER)][middle : middle + _SAMPLE_FRAMES]
-    samples = take_samples(frames, SHIPPED_WEIGHTS)
-    if taught := options.taught_segmenter(args):
+    weights = weights_in(args.weights) if args.weights else SHIPPED_WEIGHTS
+    if weights.any_paper:
+        raise InputError("the paper preset runs in plain torch, and has no engines: leave out --weights")
+    samples = take_samples(frames, weights)
+    if not args.weights and (taught := options.taught_segmenter(args)):
         known = {sample.stage.fingerprint() for sample in samples}
         samples += [s for s in take_samples(frames, Weights(taught)) if s.stage.fingerprint() not in known]
     return f"TensorRT: {len(engines.build(samples, args.force))} engines in {engines.folder()}"

@@ -18,6 +18,7 @@ from tonguereenact.errors import InputError
 
 if TYPE_CHECKING:
     from tonguereenact.evaluation.study import Study
+    from tonguereenact.tongue.weights import Weights
     from tonguereenact.tracking.still import StillTracker
 
 logger = logging.getLogger("tonguereenact")
@@ -41,7 +42,8 @@ def run(args: argparse.Namespace) -> int:
     from tonguereenact.evaluation import masks
     from tonguereenact.evaluation import run as evaluation
     from tonguereenact.evaluation.page import Gallery, page
-    from tonguereenact.tongue.transfer import mask_by
+    from tonguereenact.presets import choose_weights
+    from tonguereenact.tongue.transfer import mask_by, tongue_mask
     from tonguereenact.tracking.still import StillTracker
     from tonguereenact_stream.files.output import write_text
     from tonguereenact_stream.machine import hardware
@@ -58,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     if args.sheets:
         _make_folder(args.sheets)
 
-    tracker = StillTracker()
+    weights, tracker = choose_weights(args.weights, args.device), StillTracker()
     tables: dict[str, evaluation.Table] = {}
 
     def add(title: str, table: evaluation.Table) -> None:
@@ -72,7 +74,9 @@ def run(args: argparse.Namespace) -> int:
             evaluation.portrait_table(portraits, args.size or options.DEFAULT_SIZE, args.sheets, tracker),
         )
     if stills and "masks" in wanted:
-        counts = masks.count_stills(evaluation.progress(stills, "Masks"), tracker)
+        counts = masks.count_stills(
+            evaluation.progress(stills, "Masks"), tracker, partial(tongue_mask, weights=weights)
+        )
         add("masks", {args.masks.name: masks.mask_figures(counts)})
         add("masks_by_size", masks.figures_by_size(counts))
     if clips and wanted & {"drivers", "following"}:
@@ -82,7 +86,7 @@ def run(args: argparse.Namespace) -> int:
             if "following" in wanted:
                 add("following", evaluation.following_table(reenactor, portraits, clips, tracker))
     needs_judge = args.tongue and (clips or stills) and wanted & set(JUDGED)
-    if needs_judge and (study := _open_study(args, portraits if clips else [], wanted, tracker)):
+    if needs_judge and (study := _open_study(args, portraits if clips else [], wanted, tracker, weights)):
         if stills and "judge" in wanted:
             segment = partial(mask_by, lambda window: study.judge(window).tongue)
             counts = masks.count_stills(evaluation.progress(stills, "Judge"), tracker, segment)
@@ -97,12 +101,17 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _open_study(
-    args: argparse.Namespace, portraits: list[Path], wanted: set[str], tracker: "StillTracker"
+    args: argparse.Namespace,
+    portraits: list[Path],
+    wanted: set[str],
+    tracker: "StillTracker",
+    weights: "Weights",
 ) -> "Study | None":
     """None if the judge cannot be had and no table of its was asked for by name: the others work offline."""
     from tonguereenact.evaluation.judge import Judge
     from tonguereenact.evaluation.study import Study
     from tonguereenact.evaluation.takes import Theatre, Variant
+    from tonguereenact.presets import choose_steps
 
     try:
         judge = Judge()
@@ -111,8 +120,8 @@ def _open_study(
             raise
         logger.warning("the tongue's tables are left out: %s", error)
         return None
-    full = Variant() if args.steps is None else Variant(args.steps)
-    return Study(Theatre(tracker, args.size or options.DEFAULT_SIZE), judge, portraits, full, wanted)
+    full = Variant(choose_steps(args.steps, weights))
+    return Study(Theatre(tracker, args.size or options.DEFAULT_SIZE, weights), judge, portraits, full, wanted)
 
 
 def named_files(paths: list[Path]) -> list[Path]:

@@ -41,11 +41,21 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     add("--size", type=picture_size, metavar="N|WxH", help="the output's size in pixels (default: 512)")
     add("--device", choices=["auto", "cpu", "cuda"], default="auto", help="where to run (default: auto)")
     add("--steps", type=whole_number(0, MAX_STEPS), metavar="N", help="diffusion steps; 0 is a plain paste")
+    add_weights_option(group)
     add("--no-tongue", dest="tongue", action="store_false", help="use no pixel of the driver's mouth")
     add("--no-label", dest="label", action="store_false", help="leave out the small 'synthetic' label")
     add("--background", default="photo", metavar="KIND", help="photo (default), blur, a colour or a picture")
     add("--mirror", action="store_true", help="move like a reflection of the driver")
     add("--report", type=user_path, metavar="FILE.json", help="write frame counts and timings there")
+
+
+def add_weights_option(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument(
+        "--weights",
+        type=user_path,
+        metavar="DIR",
+        help="a folder that `train` wrote (default: those shipped)",
+    )
 
 
 def add_peer_options(parser: argparse.ArgumentParser) -> None:
@@ -95,7 +105,8 @@ def open_reenactor(args: argparse.Namespace, portrait: Path | None) -> AbstractC
         tongue=args.tongue,
         label=args.label,
         background=args.background,
-        segmenter=taught_segmenter(args),
+        segmenter=None if args.weights else taught_segmenter(args),
+        weights=args.weights,
     )
     reenactor.mirror = args.mirror
     return closing(reenactor)

@@ -46,7 +46,13 @@ def open_reenactor(args: argparse.Namespace) -> Iterator["tonguereenact.Reenacto
             logger.warning("%s is not used: the face is that of %s", args.portrait, args.reenacted)
         backbone = RecordedBackbone(pictures, size)
         with tonguereenact.Reenactor.from_backbone(
-            backbone, size=size, device=args.device, steps=args.steps, tongue=args.tongue, label=args.label
+            backbone,
+            size=size,
+            device=args.device,
+            steps=args.steps,
+            tongue=args.tongue,
+            label=args.label,
+            weights=args.weights,
         ) as reenactor:
             reenactor.mirror = args.mirror
             yield reenactor

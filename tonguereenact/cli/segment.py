@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 from tonguereenact.cli.console import say, tell
-from tonguereenact.cli.options import user_path
+from tonguereenact.cli.options import add_weights_option, user_path
 from tonguereenact.errors import InputError
 
 
@@ -15,12 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("images", nargs="+", type=user_path, metavar="IMAGE", help="photos of a face")
     add("-o", "--output", type=user_path, required=True, metavar="DIR", help="the folder for the masks")
-    add(
-        "--weights",
-        type=user_path,
-        metavar="DIR",
-        help="a folder that `train` wrote (default: those shipped)",
-    )
+    add_weights_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -29,11 +24,12 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from tonguereenact.images import describe, load_image, save_image
+    from tonguereenact.presets import placed
     from tonguereenact.tongue.transfer import tongue_mask
-    from tonguereenact.tongue.weights import SEGMENTER, SHIPPED, Weights, checked
+    from tonguereenact.tongue.weights import SEGMENTER, SHIPPED, Weights, fitting
     from tonguereenact.tracking.still import StillTracker
 
-    weights = Weights(checked((args.weights or SHIPPED) / SEGMENTER))
+    weights = placed(Weights(fitting((args.weights or SHIPPED) / SEGMENTER)), "auto")
     masks = _mask_paths(args.images, args.output)
     tracker = StillTracker()
     written = 0

@@ -12,77 +12,131 @@ from tonguereenact.cli.console import tell
 from tonguereenact.cli.options import user_path, whole_number
 from tonguereenact.cli.training_options import add_training_options, open_cluster
 from tonguereenact.errors import InputError
-from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, load_weights
+from tonguereenact.paper import settings as paper
+from tonguereenact.tongue.weights import SEGMENTER, SHIPPED_WEIGHTS, SYNTHESIS, Weights, load_weights
+from tonguereenact.training.footage import VIDEO_STRIDE, Footage
+from tonguereenact.training.runs import FACES, claim
 
 if TYPE_CHECKING:
     from tonguereenact.training.cluster import Cluster
+    from tonguereenact.training.faces import Face
 
 SEGMENTER_STEPS = 12000
 JUDGE_STEPS = 6000
 ROUNDS = 4
 SYNTHESIS_STEPS = 10000
-FACES = "faces.npz"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    count = whole_number(1, 10**7)
-    parser.add_argument(
-        "faces", type=user_path, help="photos and videos of faces; those with a tongue in tongue/"
-    )
-    parser.add_argument(
-        "-o", "--output", type=user_path, required=True, help="folder for weights and checkpoints"
-    )
-    parser.add_argument("--only", choices=["segmenter", "synthesis", "judge"], help="train one network")
-    parser.add_argument("--segmenter-steps", type=count, default=SEGMENTER_STEPS, metavar="N")
-    parser.add_argument(
+    add, count = parser.add_argument, whole_number(1, 10**7)
+    add("faces", type=user_path, help="photos and videos of faces; those with a tongue in tongue/")
+    add("-o", "--output", type=user_path, required=True, help="folder for weights and checkpoints")
+    add("--preset", choices=["small", "paper"], default="small", help="the networks' size (default: small)")
+    add("--only", choices=["segmenter", "synthesis", "judge"], help="train one network")
+    add("--segmenter-steps", type=count, metavar="N")
+    add(
         "--rounds",
         type=whole_number(0, 100),
         default=ROUNDS,
         metavar="N",
         help="the most rounds of labelling",
     )
-    parser.add_argument(
-        "--from-shipped", action="store_true", help="start from the shipped weights, not from scratch"
+    add("--from-shipped", action="store_true", help="start from the shipped weights, not from scratch")
+    add("--judge-steps", type=count, default=JUDGE_STEPS, metavar="N")
+    add("--synthesis-steps", type=count, metavar="N")
+    add(
+        "--match",
+        default="*",
+        metavar="PATTERN",
+        help="use only these paths in the folder, such as '*/cam_1.mp4'",
     )
-    parser.add_argument("--judge-steps", type=count, default=JUDGE_STEPS, metavar="N")
-    parser.add_argument("--synthesis-steps", type=count, default=SYNTHESIS_STEPS, metavar="N")
+    add(
+        "--stride",
+        type=count,
+        default=VIDEO_STRIDE,
+        metavar="N",
+        help="use one video frame in N (default: 4)",
+    )
+    add("--resnet", type=_model, default=paper.RESNET, metavar="NAME|DIR", help="the segmenter's backbone")
+    add = parser.add_argument_group("the paper preset").add_argument
+    add("--image-variations", type=_model, metavar="NAME|DIR", help=f"default: {paper.IMAGE_VARIATIONS}")
+    add("--vae", type=_model, metavar="NAME|DIR", help=f"default: {paper.VAE}")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="change a setting; may be repeated")
     add_training_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    is_paper = args.preset == "paper"
+    _check_preset(args)
+    settings, footage = (
+        paper.Settings().changed(args.set),
+        Footage(args.faces, args.match, args.stride, is_paper),
+    )
     if not args.faces.is_dir():
         raise InputError(f"{str(args.faces)!r} is not a folder: name a folder of face photos")
+    if args.match != "*" and not footage.files():
+        raise InputError(f"no path under {str(args.faces)!r} matches {args.match!r}: check --match")
     try:
         args.output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(
             f"cannot make {str(args.output)!r} ({error.strerror}): choose another place"
         ) from error
-    with open_cluster(args) as cluster:
-        _train(args, cluster)
+    with open_cluster(args, "fp16" if is_paper else "bf16") as cluster:
+        cluster.on_main(lambda: claim(args.output, args.preset, footage))
+        if is_paper:
+            _train_paper(args, footage, settings, cluster)
+        else:
+            _train_small(args, footage, cluster)
         cluster.on_main(lambda: tell(f"The weights are in {args.output}"))
     return 0
 
 
-def _train(args: argparse.Namespace, cluster: "Cluster") -> None:
-    import torch
+def _model(text: str) -> str:
+    """A hub name keeps its slash, on Windows too."""
+    return str(user_path(text)) if text.startswith("~") else text
 
+
+def _check_preset(args: argparse.Namespace) -> None:
+    if args.preset == "paper":
+        unfit = {
+            "--from-shipped": args.from_shipped,
+            "--only judge": args.only == "judge",
+            "--rounds 0": not args.rounds,
+        }
+    else:
+        unfit = {"--image-variations": args.image_variations, "--vae": args.vae, "--set": args.set}
+    for option, given in unfit.items():
+        if given:
+            raise InputError(
+                f"{option} is not for the {args.preset} preset: leave it out, or change --preset"
+            )
+
+
+def _faces(run: Path, footage: Footage, side: int, cluster: "Cluster") -> list["Face"]:
     from tonguereenact.training.faces import find_faces, load_faces, save_faces
-    from tonguereenact.training.labels import labelled, labels_of
     from tonguereenact_engines.files import make_once
 
     def find(draft: Path) -> None:
-        save_faces(find_faces(args.faces), draft)
+        save_faces(find_faces(footage, side), draft)
 
-    faces = load_faces(cluster.on_main(lambda: make_once(args.output / FACES, find)))
+    return load_faces(cluster.on_main(lambda: make_once(run / FACES, find)))
+
+
+def _train_small(args: argparse.Namespace, footage: Footage, cluster: "Cluster") -> None:
+    import torch
+
+    from tonguereenact.training.faces import CUTOUT_SIDE
+    from tonguereenact.training.labels import labelled, labels_of
+
+    faces = _faces(args.output, footage, CUTOUT_SIDE, cluster)
     torch.manual_seed(0)
     if args.only in (None, "segmenter"):
         from tonguereenact.training.bootstrap import Bootstrap
 
         start = SHIPPED_WEIGHTS.segmenter if args.from_shipped else None
-        rounds = Bootstrap(
-            args.faces, faces, args.output, args.segmenter_steps, args.rounds, start, cluster
-        )()
+        steps = args.segmenter_steps or SEGMENTER_STEPS
+        rounds = Bootstrap(args.faces, faces, args.output, steps, args.rounds, start, cluster, args.resnet)()
         cluster.on_main(lambda: _show(rounds))
     faces = labelled(faces, labels_of(args.output, faces))
     if args.only == "judge":
@@ -97,7 +151,41 @@ def _train(args: argparse.Namespace, cluster: "Cluster") -> None:
         networks = SynthesisNetworks()
         if args.from_shipped:
             load_weights(networks, SHIPPED_WEIGHTS.synthesis)
-        train_synthesis(networks, faces, args.output, args.synthesis_steps, args.from_shipped, cluster)
+        steps = args.synthesis_steps or SYNTHESIS_STEPS
+        train_synthesis(networks, faces, args.output, steps, args.from_shipped, cluster)
+
+
+def _train_paper(
+    args: argparse.Namespace, footage: Footage, settings: paper.Settings, cluster: "Cluster"
+) -> None:
+    import torch
+
+    from tonguereenact.paper.published import pretrained_synthesis
+    from tonguereenact.training.paper import segmenter, synthesis, triples
+
+    networks = None
+    if args.only != "segmenter":  # first, so that a wrong name is not found out after days of training
+        torch.manual_seed(0)
+        sources = args.image_variations or paper.IMAGE_VARIATIONS, args.vae or paper.VAE
+        networks = pretrained_synthesis(*sources, settings)
+    if args.only != "synthesis":
+        faces = _faces(args.output, footage, segmenter.CUTOUT_SIDE, cluster)
+        steps, start = args.segmenter_steps or paper.SEGMENTER_STEPS, SHIPPED_WEIGHTS.segmenter
+        rounds = segmenter.FullBootstrap(
+            args.faces, faces, args.output, steps, args.rounds, start, cluster, args.resnet, settings
+        )()
+        cluster.on_main(lambda: _show(rounds))
+    if networks:
+        masking = args.output / SEGMENTER
+        if not masking.exists():
+            masking = SHIPPED_WEIGHTS.segmenter
+            cluster.on_main(lambda: tell("This run has no segmenter, so the shipped one finds the tongues"))
+        made = triples.make_triples(
+            footage, args.output, Weights(masking, device=str(cluster.device)), cluster
+        )
+        cluster.on_main(lambda: tell(f"Training on {len(made)} triples"))
+        steps = args.synthesis_steps or paper.SYNTHESIS_STEPS
+        synthesis.fit_full_synthesis(networks, made, args.output / SYNTHESIS, steps, cluster)
 
 
 def _show(rounds: list[dict[str, Any]]) -> None:

@@ -10,7 +10,7 @@ from tonguereenact.cli import options
 from tonguereenact.cli.console import tell
 from tonguereenact.cli.evaluate import named_files
 from tonguereenact.errors import InputError
-from tonguereenact.tongue.layout import DEFAULT_STEPS, MAX_STEPS
+from tonguereenact.tongue.layout import MAX_STEPS
 
 FRAMES = 1100
 SIDE = 512
@@ -23,11 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--clips", nargs="+", type=path, metavar="PATH", help="videos with a tongue, or folders of them")
     add("--frames", type=number(1, 99_999), default=FRAMES, metavar="N", help=f"at most (default: {FRAMES})")
     add("--size", type=number(options.MIN_SIDE, SIDE), default=SIDE, metavar="N", help=f"default: {SIDE}")
-    add("--steps", type=number(1, MAX_STEPS), default=DEFAULT_STEPS, metavar="N", help="diffusion steps")
+    add("--steps", type=number(1, MAX_STEPS), metavar="N", help="diffusion steps")
+    options.add_weights_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from tonguereenact.evaluation.vlm.folder import StudyFolder
+    from tonguereenact.presets import choose_steps, choose_weights
 
     portraits = named_files(args.portraits or [SAMPLE_PORTRAIT])
     clips = named_files(args.clips or [SAMPLE_DRIVER])
@@ -36,13 +38,16 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(
             f"{study.path} holds a study, whose ratings are of its own frames: name a new folder"
         )
+    weights = choose_weights(args.weights, "auto")
     study.path.mkdir(parents=True, exist_ok=True)
 
     from tonguereenact.evaluation.takes import Theatre, Variant
     from tonguereenact.evaluation.vlm.lineups import LineupMaker
     from tonguereenact.tracking.still import StillTracker
 
-    theatre = Theatre(StillTracker(), (args.size, args.size))
-    lineups = LineupMaker(study, theatre, Variant(args.steps), args.size)(portraits, clips, args.frames)
+    theatre = Theatre(StillTracker(), (args.size, args.size), weights)
+    lineups = LineupMaker(study, theatre, Variant(choose_steps(args.steps, weights)), args.size)(
+        portraits, clips, args.frames
+    )
     tell(f"Drew {len(lineups)} frames into {study.path}; rate some of them with `tonguereenact review`")
     return 0

@@ -60,10 +60,10 @@ class Theatre:
         self._still, self._size, self._weights, self._runtime = still, size, weights, CpuRuntime()
         self._place = self._runtime.load(STAGES.window)
 
-    def watch(self, frames: Iterable[Frame]) -> list[Moment]:
+    def watch(self, frames: Iterable[Frame], most: int | None = MOST_FRAMES) -> list[Moment]:
         step = FrameStep(self._runtime, Tracker(self._runtime, self._still), self._transfer(Variant(0)))
         take, last = [], None
-        for number, frame in enumerate(islice(frames, MOST_FRAMES)):
+        for number, frame in enumerate(islice(frames, most)):
             dt = 1 / 30 if last is None else float(np.clip(frame.time - last, 1 / 240, 0.5))
             watched, last = step.watch(np.ascontiguousarray(frame.rgb), dt, True), frame.time
             if watched.mouth:
@@ -79,6 +79,10 @@ class Theatre:
     def cast(self, photo: np.ndarray, name: str) -> Backbone:
         avatar = lift(find_portrait(photo, name, self._still), self._size, self._still)
         return GaussianBackbone(self._runtime, self._runtime.load(POSING), avatar, Background())
+
+    def window(self, render: Render) -> np.ndarray:
+        """The matrix of its mouth window."""
+        return self._place(render.landmarks)[0]
 
     def draw(self, take: list[Moment], backbone: Backbone, variant: Variant) -> Iterator[Drawn]:
         transfer = self._transfer(variant)

@@ -21,6 +21,9 @@ _NO_CACHE_PERIOD = 1.0  # seconds between frames, after which nothing of the las
 
 def compare(reenactor: Reenactor, cycle: Sequence[np.ndarray], rate: float) -> dict[str, Any]:
     """The report's `frame_ms` and `baseline`, and on the CPU its `peak` and `floors`."""
+    if not reenactor.has_twins:
+        logger.warning("the baseline and the floors are left out: they are for the small networks")
+        return {}
     reenactor.reset()
     _play(reenactor, cycle, 1 / rate)
     warming = dict(reenactor.stage_ms)

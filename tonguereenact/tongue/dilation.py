@@ -1,5 +1,7 @@
 """Adaptive mask dilation (Eq. 7), with no shape or loop that depends on the mask."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -9,12 +11,17 @@ RHO = 0.3
 MIN_RADIUS = 5 * MAP_SIDE / 192  # the paper's 5 px; a window is about 192 px across in a 512 px picture
 
 
-def dilate(mask: Tensor) -> Tensor:
+def dilate(
+    mask: Tensor,
+    rho: float = RHO,
+    least: float = MIN_RADIUS,
+    distance: Callable[[Tensor], Tensor] | None = None,
+) -> Tensor:
     """(B, 1, S, S) in 0..1 -> the mask grown in proportion to its bounding box, with a soft rim."""
     active = (mask > 0.02).to(mask.dtype)
-    radius = (RHO * (_extent(active.amax(2)) + _extent(active.amax(3))) / 2).floor().clamp(min=MIN_RADIUS)
+    radius = (rho * (_extent(active.amax(2)) + _extent(active.amax(3))) / 2).floor().clamp(min=least)
     radius = radius[..., None]
-    return ((radius + 1 - _distance(active)) / (radius / 2)).clamp(0, 1)
+    return ((radius + 1 - (distance or _distance)(active)) / (radius / 2)).clamp(0, 1)
 
 
 def _extent(active: Tensor) -> Tensor:

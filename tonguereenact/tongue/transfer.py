@@ -1,9 +1,13 @@
-"""Carries the driver's tongue and teeth over to the avatar, one frame at a time. Imports no torch."""
+"""Carries the driver's tongue and teeth over to the avatar, one frame at a time.
 
-from collections.abc import Callable
+Imports no torch, unless the weights are the `paper` preset's.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -13,10 +17,13 @@ from tonguereenact.runtime import CpuRuntime, Runtime
 from tonguereenact.tongue.layout import DEFAULT_STEPS, MAX_STEPS, SIDE
 from tonguereenact.tongue.schedule import first_late_step, steps_of
 from tonguereenact.tongue.stages import FOR_DENOISE, STAGES, TongueStages, tongue_stages
-from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights, checked
+from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights, checked, is_paper
 from tonguereenact.tracking.still import smooth_crop
 from tonguereenact.tracking.topology import MESH_POINTS
 from tonguereenact_engines import Array, Runner
+
+if TYPE_CHECKING:
+    from tonguereenact.paper.transfer import FullDiffusion, FullSegment
 
 __all__ = ["DEFAULT_STEPS", "MAX_STEPS", "STAGES", "Mouth", "TongueTransfer", "tongue_mask"]
 
@@ -49,15 +56,21 @@ class TongueTransfer:
         stages = tongue_stages(weights)
         self._runtime = runtime
         self._place = runtime.load(stages.window)
-        self._segment = runtime.load(stages.segment)
-        if steps:
-            checked(weights.synthesis)
-        self._draw = _Diffusion(runtime, stages, steps, dilation) if steps else _Paste(runtime, stages)
+        self._segment = _full_segment(weights) if is_paper(weights.segmenter) else _Segment(runtime, stages)
+        self._draw: _Paste | _Diffusion | FullDiffusion
+        if not steps:
+            self._draw = _Paste(runtime, stages)
+        elif is_paper(checked(weights.synthesis)):
+            from tonguereenact.paper import transfer as paper
+
+            self._draw = paper.FullDiffusion(weights.synthesis, weights.device, steps, dilation)
+        else:
+            self._draw = _Diffusion(runtime, stages, steps, dilation)
 
     def observe(self, frame: Array, landmarks: Array) -> Mouth:
         """A uint8 (H, W, 3) camera frame, and the driver's (478, 3) mesh in its pixels."""
         matrix, lips = self._place(landmarks[:MESH_POINTS, :2])
-        layers, tongue, areas, covered = self._segment(self._runtime.crop(frame, matrix, SIDE))
+        layers, tongue, areas, covered = self._segment(frame, matrix)
         return Mouth(layers, tongue, areas, covered, lips, matrix)
 
     def apply(self, picture: Array, landmarks: Array, mouth: Mouth, strength: Array, dt: Array) -> Array:
@@ -70,12 +83,31 @@ class TongueTransfer:
             self._draw.reset()
             return picture
         matrix, lips = self._place(landmarks)
+        if not isinstance(self._draw, _Paste | _Diffusion):  # it draws on the whole head
+            return self._draw(picture, matrix, (mouth.layers, mouth.lips, lips), float(strength[0]))
         mouths = (self._runtime.crop(picture, matrix, SIDE), lips, mouth.layers, mouth.lips)
         return self._runtime.blend(picture, self._draw(mouths, strength, dt), matrix)
 
     def reset(self) -> None:
         self._segment.reset()
         self._draw.reset()
+
+
+class _Segment:
+    def __init__(self, runtime: Runtime, stages: TongueStages) -> None:
+        self._crop, self._segment = runtime.crop, runtime.load(stages.segment)
+
+    def __call__(self, frame: Array, matrix: Array) -> Sequence[Array]:
+        return self._segment(self._crop(frame, matrix, SIDE))
+
+    def reset(self) -> None:
+        self._segment.reset()
+
+
+def _full_segment(weights: Weights) -> "FullSegment":
+    from tonguereenact.paper.transfer import FullSegment
+
+    return FullSegment(weights.segmenter, weights.device)
 
 
 class _Paste:
@@ -115,7 +147,10 @@ class _Diffusion:
 
 def tongue_mask(rgb: np.ndarray, landmarks: np.ndarray, weights: Weights = SHIPPED_WEIGHTS) -> np.ndarray:
     """uint8 (H, W), 0 or 255: the tongue in a uint8 (H, W, 3) still, given its face's mesh."""
-    segment = _still_runner(checked(weights.segmenter), "segment")
+    if is_paper(checked(weights.segmenter)):
+        matrix = _still_window(landmarks)
+        return _on_picture(_full_segment(weights)(rgb, matrix)[1], matrix, rgb)
+    segment = _still_runner(weights.segmenter, "segment")
     cold = [segment.zeros(spec) for spec in segment.stage.state.values()]
     return mask_by(lambda window: segment.forward([window, *cold])[1], rgb, landmarks)
 
@@ -124,10 +159,16 @@ def mask_by(
     segment: Callable[[np.ndarray], np.ndarray], rgb: np.ndarray, landmarks: np.ndarray
 ) -> np.ndarray:
     """The same by any segmenter, from the mouth window to the tongue's chances in it."""
-    matrix, _ = _still_runner(SHIPPED_WEIGHTS.segmenter, "window")(
-        landmarks[:MESH_POINTS, :2].astype(np.float32)
-    )
-    tongue = segment(smooth_crop(rgb, matrix, SIDE)).astype(np.float32)
+    matrix = _still_window(landmarks)
+    return _on_picture(segment(smooth_crop(rgb, matrix, SIDE)).astype(np.float32), matrix, rgb)
+
+
+def _still_window(landmarks: np.ndarray) -> np.ndarray:
+    place = _still_runner(SHIPPED_WEIGHTS.segmenter, "window")
+    return place(landmarks[:MESH_POINTS, :2].astype(np.float32))[0]
+
+
+def _on_picture(tongue: np.ndarray, matrix: np.ndarray, rgb: np.ndarray) -> np.ndarray:
     # OpenCV puts pixel centres at whole numbers.
     matrix[:, 2] += matrix[:, :2].sum(1) / 2 - 0.5
     return (cv2.warpAffine(tongue, matrix, rgb.shape[1::-1]) > 0.5).astype(np.uint8) * 255

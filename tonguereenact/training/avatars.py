@@ -36,10 +36,18 @@ def render_avatars(folder: Path, faces: list[Face], segmenter: Path, seed: int) 
                 reenactor.tongue = driver.shows_tongue
                 render = reenactor.still(_picture(folder, driver))
                 landmarks = tracker.landmarks(render) if reenactor.face_found else None
-                if landmarks is not None and is_usable(face := cut_out(render, landmarks)):
+                if landmarks is not None and is_usable(
+                    face := cut_out(render, landmarks, len(driver.pixels))
+                ):
                     number = -(1000 * seed + len(avatars))  # no real frame has it
                     avatars.append(
-                        replace(face, shows_tongue=driver.shows_tongue, source=driver.source, frame=number)
+                        replace(
+                            face,
+                            shows_tongue=driver.shows_tongue,
+                            source=driver.source,
+                            frame=number,
+                            person=driver.person,
+                        )
                     )
     return avatars
 

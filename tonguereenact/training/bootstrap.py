@@ -11,10 +11,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from tonguereenact.errors import InputError
+from tonguereenact.paper.settings import RESNET
+from tonguereenact.paper.storage import load_segmenter
 from tonguereenact.tongue.bisenet import BiSeNet
 from tonguereenact.tongue.strata import SIZES, strata
 from tonguereenact.tongue.weights import SEGMENTER, load_weights, save_weights
@@ -32,7 +35,7 @@ from tonguereenact.training.labels import (
     round_path,
     save_labels,
 )
-from tonguereenact.training.segmenter import fit_segmenter, halfway, pretrained_segmenter
+from tonguereenact.training.segmenter import fit_segmenter, halfway, with_imagenet
 from tonguereenact.training.segmenter_samples import SegmenterSamples
 from tonguereenact.training.stored import FORMAT_VERSION
 from tonguereenact_engines.files import make_once, replacing
@@ -54,13 +57,15 @@ class Bootstrap:
     most_rounds: int
     start: Path | None = None  # weights that stand in for round 0
     cluster: Cluster = ONE_CPU
+    resnet: str = RESNET
+    first_kept: ClassVar[int] = 0  # the first round whose weights may be the result
 
     def __call__(self) -> list[Row]:
         """Leaves the best round's weights and REPORT in the run's folder, and returns the report's rows."""
         (self.run / "rounds").mkdir(exist_ok=True)
         models, faces = [self.start or self._rendered_only()], self.faces
         counts: list[Row] = [{"round": 0}]
-        rows = self.cluster.on_main(partial(self._conclude, models, counts, faces))
+        rows = [] if self.first_kept else self.cluster.on_main(partial(self._conclude, models, counts, faces))
         for number in range(1, self.most_rounds + 1):
             if number > 1:
                 faces = faces + self._avatars(number, models[-1])
@@ -75,8 +80,14 @@ class Bootstrap:
             )
             rows = self.cluster.on_main(partial(self._conclude, models, counts, known))
             # Round 2 is the first with avatars, so it is always tried.
-            if number > 1 and rows[-1]["overall"] < max(row["overall"] for row in rows[:-1]) + LEAST_GAIN:
+            earlier = (row["overall"] for row in rows[self.first_kept : -1])
+            if number > 1 and rows[-1]["overall"] < max(earlier) + LEAST_GAIN:
                 break
+        if not rows:
+            raise InputError(
+                f"no tongue under {str(self.folder)!r} got a label: add clear ones, "
+                "or accept some with `tonguereenact review`"
+            )
         return rows
 
     def _rendered_only(self) -> Path:
@@ -84,9 +95,15 @@ class Bootstrap:
             self.run / "rounds" / "0.safetensors",
             (self.run / SEGMENTER).with_suffix(".checkpoint"),
         )
-        samples = SegmenterSamples(_for_training(self.faces))
+        samples = SegmenterSamples(_halved(for_training(self.faces)))
         fit_segmenter(
-            pretrained_segmenter(), samples, weights, self.steps, FIRST_RATE, checkpoint, self.cluster
+            with_imagenet(BiSeNet(), self.resnet),
+            samples,
+            weights,
+            self.steps,
+            FIRST_RATE,
+            checkpoint,
+            self.cluster,
         )
         return weights
 
@@ -106,12 +123,12 @@ class Bootstrap:
         open_faces = [face for face in faces if face.name not in settled]
         path = self._make(
             round_path(self.run, number),
-            lambda draft: save_labels(draft, label_tongues(open_faces, load_weights(BiSeNet(), model))),
+            lambda draft: save_labels(draft, label_tongues(open_faces, load_segmenter(model))),
         )
         return [label.name for label in load_labels(path)]
 
     def _train(self, number: int, faces: list[Face], model: Path) -> Path:
-        faces, steps = _for_training(faces), max(round(self.steps * ROUND_SHARE), 1)
+        faces, steps = _halved(for_training(faces)), max(round(self.steps * ROUND_SHARE), 1)
         made_from = hashlib.sha256(model.read_bytes() + str(steps).encode())
         for face in faces:
             made_from.update(b"-" if face.tongue is None else face.tongue.tobytes())
@@ -133,10 +150,11 @@ class Bootstrap:
     def _conclude(self, models: list[Path], counts: list[Row], faces: list[Face]) -> list[Row]:
         """Every round is scored on the newest labels, so that all answer the same questions."""
         held_out = [face for face in faces if face.is_held_out]
-        scores = [score(load_weights(BiSeNet(), model), held_out) for model in models]
+        scores = [score(load_segmenter(model), held_out) for model in models]
         # With no held-out tongue to tell them apart, the round that has seen the most is kept.
         best = max(
-            range(len(models)), key=lambda index: (scores[index].overall * bool(scores[index].tongues), index)
+            range(self.first_kept, len(models)),
+            key=lambda index: (scores[index].overall * bool(scores[index].tongues), index),
         )
         rows = [
             {
@@ -155,10 +173,14 @@ class Bootstrap:
         return rows
 
 
-def _for_training(faces: list[Face]) -> list[Face]:
+def for_training(faces: list[Face]) -> list[Face]:
     """Of very few people, none can be spared."""
     kept = [face for face in faces if not face.is_held_out]
-    return [face.halved() for face in (kept if any(face.is_shut for face in kept) else faces)]
+    return kept if any(face.is_shut for face in kept) else faces
+
+
+def _halved(faces: list[Face]) -> list[Face]:
+    return [face.halved() for face in faces]
 
 
 def _counts(labels: list[Label]) -> Row:

@@ -78,7 +78,7 @@ class Cluster:
             mixed_precision="fp16" if self.dtype == torch.float16 else "no",
             kwargs_handlers=[
                 AutocastKwargs(enabled=False),
-                DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False),
+                DistributedDataParallelKwargs(find_unused_parameters=True),
             ],
         )
 
@@ -89,6 +89,9 @@ class Cluster:
     def place(self, batch: T) -> T:
         """Tensors in any nest of tuples, lists and dicts, on the device."""
         return send_to_device(batch, self.device)
+
+    def wait(self) -> None:
+        self._state.wait_for_everyone()
 
     def on_main(self, work: Callable[[], T]) -> T:
         """The main process does the work. The others wait for it, and all get its result."""

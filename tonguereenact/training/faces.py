@@ -21,17 +21,16 @@ from tonguereenact.images import is_image, load_image
 from tonguereenact.tongue.geometry import place_window, to_window
 from tonguereenact.tongue.layout import INNER_LIPS, LIP_AT, LIP_MIDDLE, OUTER_LIPS, SPAN
 from tonguereenact.tongue.strata import strata
+from tonguereenact.tongue.views import CUTOUT_CORNER, CUTOUT_SPAN
+from tonguereenact.training.footage import Footage
 from tonguereenact.training.stored import load_arrays, save_arrays
 from tonguereenact_stream import read_frames
 
-CUTOUT_SPAN = 2.0  # in face sizes: wider than the window, which is moved about in it
-CUTOUT_CORNER = (-1.0, -0.75)  # in mouth coordinates
 CUTOUT_SIDE = 352
 TONGUE_FOLDER = "tongue"  # faces in a folder of this name show a tongue
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm")
-VIDEO_STRIDE = 4
 SHUT_GAP = 0.022
-_SAVED = ("pixels", "inner_lips", "outer_lips", "shows_tongue", "source", "frame")
+_SAVED = ("pixels", "inner_lips", "outer_lips", "shows_tongue", "source", "frame", "person")
 
 
 @dataclass
@@ -40,8 +39,9 @@ class Face:
     inner_lips: np.ndarray  # (2, P, 2), upper then lower, in mouth coordinates
     outer_lips: np.ndarray
     shows_tongue: bool = False  # known to, by its folder or its label
-    source: str = ""  # the file it is from, within the folder of faces; each file is taken for one person
+    source: str = ""  # the file it is from, within the folder of faces
     frame: int = 0  # of that file
+    person: str = ""  # without one, each file is taken for a person
     tongue: np.ndarray | None = None  # uint8 (S, S), 0 or 255, once it has been labelled
 
     @property
@@ -59,7 +59,7 @@ class Face:
     @property
     def is_held_out(self) -> bool:
         """One person in five is never trained on, and tells whether training helps."""
-        return zlib.crc32(self.source.encode(errors="replace")) % 5 == 0
+        return zlib.crc32((self.person or self.source).encode(errors="replace")) % 5 == 0
 
     def halved(self) -> "Face":
         """At the segmenter's resolution, so that sampling it does not alias."""
@@ -114,22 +114,23 @@ def cut_out(rgb: np.ndarray, landmarks: np.ndarray, side: int = CUTOUT_SIDE) -> 
     return Face(pixels, in_mouth[np.array(INNER_LIPS)], in_mouth[np.array(OUTER_LIPS)])
 
 
-def find_faces(folder: Path) -> list[Face]:
-    """One face from every picture under `folder`, and from every few frames of its videos."""
+def find_faces(footage: Footage, side: int = CUTOUT_SIDE) -> list[Face]:
+    """One face from every picture, and from every few frames of the videos."""
     from tonguereenact.tracking.still import StillTracker
 
     tracker = StillTracker()
     faces = []
-    paths = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
-    for path in tqdm(paths, desc="Finding faces", unit="file"):
-        for index, rgb in pictures_in(path):
+    for path in tqdm(footage.files(), desc="Finding faces", unit="file"):
+        for index, rgb in pictures_in(path, footage.stride):
             landmarks = tracker.landmarks(rgb)
-            if landmarks is not None and is_usable(face := cut_out(rgb, landmarks)):
+            if landmarks is not None and is_usable(face := cut_out(rgb, landmarks, side)):
                 face.shows_tongue = path.parent.name.lower() == TONGUE_FOLDER
-                face.source, face.frame = path.relative_to(folder).as_posix(), index
+                face.source, face.frame, face.person = footage.name(path), index, footage.person(path)
                 faces.append(face)
     if not any(face.is_shut for face in faces):
-        raise InputError(f"found no face with a shut mouth in {str(folder)!r}: add some photos of them")
+        raise InputError(
+            f"found no face with a shut mouth in {str(footage.folder)!r}: add some photos of them"
+        )
     return faces
 
 
@@ -141,16 +142,20 @@ def load_faces(path: Path) -> list[Face]:
     arrays = load_arrays(path)
     # Runs from before faces knew their files: each face counts as a person.
     count = len(arrays["pixels"])
-    arrays = {"source": np.arange(count).astype(str), "frame": np.zeros(count, int)} | arrays
+    arrays = {
+        "source": np.arange(count).astype(str),
+        "frame": np.zeros(count, int),
+        "person": np.full(count, ""),
+    } | arrays
     return [Face(*row) for row in zip(*(arrays[name] for name in _SAVED), strict=True)]
 
 
-def pictures_in(path: Path) -> Iterator[tuple[int, np.ndarray]]:
+def pictures_in(path: Path, stride: int = 1) -> Iterator[tuple[int, np.ndarray]]:
     """A photo, or every few frames of a video, with their numbers. Any other file has none."""
     if is_image(path):
         yield 0, load_image(path, max_side=1024)
     elif path.suffix.lower() in VIDEO_SUFFIXES:
-        for index, frame in islice(enumerate(read_frames(path)), 0, None, VIDEO_STRIDE):
+        for index, frame in islice(enumerate(read_frames(path)), 0, None, stride):
             yield index, frame.rgb
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from tonguereenact.tongue.bisenet import BiSeNet
+from tonguereenact.paper.storage import Segmenter
 from tonguereenact.training.faces import Face
 from tonguereenact.training.labelling import MIN_AREA, on_window, overlap, tongue_chances
 from tonguereenact.training.sam import TILE
@@ -26,7 +26,7 @@ class Score(NamedTuple):
         return self.iou - self.false_tongues / max(self.shut_mouths, 1)
 
 
-def score(segmenter: BiSeNet, faces: Sequence[Face]) -> Score:
+def score(segmenter: Segmenter, faces: Sequence[Face]) -> Score:
     pairs = [
         (tongue_chances(face, segmenter) > 0.5, on_window(face, face.tongue))
         for face in faces

@@ -9,10 +9,12 @@ import torch
 from scipy import ndimage
 from torch.nn import functional as F
 
-from tonguereenact.tongue.bisenet import BiSeNet
+from tonguereenact.paper.bisenet import FullBiSeNet
+from tonguereenact.paper.storage import Segmenter
 from tonguereenact.tongue.layout import LIP_AT, NET_SIDE, SPAN, TONGUE
+from tonguereenact.tongue.views import CUTOUT_CORNER, CUTOUT_SPAN
 from tonguereenact.training import sam
-from tonguereenact.training.faces import CUTOUT_CORNER, CUTOUT_SPAN, Face
+from tonguereenact.training.faces import Face
 from tonguereenact.training.labels import ACCEPTED, Label
 from tonguereenact.training.mouths.canvas import Canvas
 
@@ -37,21 +39,24 @@ def window_of(face: Face, side: int = sam.TILE) -> np.ndarray:
 
 
 @torch.no_grad()
-def tongue_chances(face: Face, segmenter: BiSeNet, mirrored: bool = False) -> np.ndarray:
+def tongue_chances(face: Face, segmenter: Segmenter, mirrored: bool = False) -> np.ndarray:
     """(TILE, TILE) on the face's window."""
+    if isinstance(segmenter, FullBiSeNet):
+        step = -1 if mirrored else 1
+        return face.sample(255 * segmenter.chances(face.pixels[:, ::step])[:, ::step], _WINDOW.x, _WINDOW.y)
     small = cv2.resize(window_of(face, 2 * NET_SIDE), (NET_SIDE, NET_SIDE), interpolation=cv2.INTER_AREA)
     pixels = torch.from_numpy(small).permute(2, 0, 1)[None]
     logits = segmenter(pixels.flip(3))[0].flip(3) if mirrored else segmenter(pixels)[0]
     return F.interpolate(logits.softmax(1), sam.TILE, mode="bilinear")[0, TONGUE].numpy()
 
 
-def guess_tongue(face: Face, segmenter: BiSeNet) -> Guess:
+def guess_tongue(face: Face, segmenter: Segmenter) -> Guess:
     """Outlined at half its own peak, so that a tongue the segmenter only suspects still gets a whole box."""
     chances = (tongue_chances(face, segmenter) + tongue_chances(face, segmenter, mirrored=True)) / 2
     return Guess(_largest_piece(chances > 0.45 * chances.max()), float(chances.max()))
 
 
-def label_tongues(faces: Sequence[Face], segmenter: BiSeNet) -> list[Label]:
+def label_tongues(faces: Sequence[Face], segmenter: Segmenter) -> list[Label]:
     """A label for each face that is known to show a tongue, or in which the segmenter is sure of one."""
     guesses = ((face, guess_tongue(face, segmenter)) for face in faces)
     found = [

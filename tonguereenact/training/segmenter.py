@@ -2,13 +2,17 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional as F
 
+from tonguereenact.errors import InputError
+from tonguereenact.paper.bisenet import FullBiSeNet
 from tonguereenact.tongue.bisenet import BiSeNet
 from tonguereenact.tongue.layout import CLASSES, INSIDE, TONGUE
 from tonguereenact.training.cluster import ONE_CPU, Cluster
@@ -17,17 +21,27 @@ from tonguereenact.training.loop import Shard, Trainer
 from tonguereenact.training.method import Method
 from tonguereenact.training.segmenter_samples import EITHER, SegmenterSamples
 
-BACKBONE = "timm/resnet18.a1_in1k"
+PUBLISHED = "model.safetensors"
 BATCH = 16
 HARD_SHARE = 1 / 8  # of a batch's pixels, which OHEM keeps
 
+Either = TypeVar("Either", BiSeNet, FullBiSeNet)
 
-def pretrained_segmenter() -> BiSeNet:
+
+def with_imagenet(network: Either, source: str) -> Either:
+    """The network, with its backbone from a published ResNet-18: a hub name or a folder."""
     from huggingface_hub import hf_hub_download
 
-    network = BiSeNet()
-    published = load_file(hf_hub_download(BACKBONE, "model.safetensors"))
-    network.backbone.load_state_dict({name: published[name] for name in network.backbone.state_dict()})
+    try:
+        local = Path(source, PUBLISHED)
+        published = load_file(local if Path(source).is_dir() else hf_hub_download(source, PUBLISHED))
+        wanted = {name: published[name] for name in network.backbone.state_dict()}
+        network.backbone.load_state_dict(wanted)
+    except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
+        raise InputError(
+            f"cannot load ResNet-18 from {source!r}: check the name and the connection, "
+            f"or give --resnet a folder with its {PUBLISHED}"
+        ) from error
     return network
 
 
@@ -67,6 +81,10 @@ def ohem_loss(logits: Tensor, coverage: Tensor) -> Tensor:
     log_chance = logits.log_softmax(1)
     either = torch.logaddexp(log_chance[:, TONGUE], log_chance[:, INSIDE])
     errors = -(coverage[:, :CLASSES] * log_chance).sum(1) - coverage[:, EITHER] * either
+    return hardest(errors)
+
+
+def hardest(errors: Tensor) -> Tensor:
     return errors.flatten().topk(int(errors.numel() * HARD_SHARE), sorted=False).values.mean()
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from tonguereenact.training.faces import CUTOUT_SPAN, Face
+from tonguereenact.tongue.views import CUTOUT_SPAN
+from tonguereenact.training.faces import Face
 
 TEXTURE_SIDE = 32
 

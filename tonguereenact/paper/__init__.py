@@ -1,0 +1,1 @@
+"""The `paper` preset: the full-size networks of section 5.1, which run in plain torch."""
