@@ -40,11 +40,13 @@ class FrameStep:
         """Track the driver, and start segmenting their mouth and rendering the avatar."""
         self._frames += 1
         last, self._mouth = self._mouth, None
+        with _timed(self._total_ms, "track"):
+            on_device = self._runtime.array(frame)
+            face = self._tracker.find(frame, on_device, dt)
         mouth = last.result() if last and not last.exception() else None
         seen = (mouth.areas[:1], mouth.covered) if mouth else (self._number(0), self._number(0))
         with _timed(self._total_ms, "track"):
-            on_device = self._runtime.array(frame)
-            tracked = self._tracker(frame, on_device, dt, *seen)
+            tracked = self._tracker.read(*face, dt, *seen)
 
         def observe() -> Mouth:
             with _timed(self._total_ms, "segment"):

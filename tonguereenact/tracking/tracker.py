@@ -43,6 +43,10 @@ class Tracker:
         self, frame: np.ndarray, on_device: Array, dt: float, tongue_area: Array, covered: Array
     ) -> Tracked:
         """`on_device` is the same frame as the runtime's array. The last two, (1,), are the last frame's."""
+        return self.read(*self.find(frame, on_device, dt), dt, tongue_area, covered)
+
+    def find(self, frame: np.ndarray, on_device: Array, dt: float) -> tuple[Array, Array]:
+        """The first half, which needs nothing of the last frame's mouth: landmarks, and their presence."""
         if frame.shape != self._frame_shape:
             self._change_camera(frame)
         landmarks, presence = self._no_face
@@ -56,7 +60,11 @@ class Tracker:
         if self._window is None and (face := self._lock.search(frame)):
             self._window = self._runtime.array(window_around(face.landmarks))
             landmarks, presence = self._landmarks(on_device)
+        return landmarks, presence
 
+    def read(
+        self, landmarks: Array, presence: Array, dt: float, tongue_area: Array, covered: Array
+    ) -> Tracked:
         found = self._present(presence)
         snap = self._number(self._recalibrating and found)
         self._recalibrating &= not found
