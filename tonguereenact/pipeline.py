@@ -247,8 +247,9 @@ class Reenactor:
             pixels = frame[::32, ::32]
         else:
             x, y = landmarks[::4, :2].astype(int).T
-            pixels = frame[y.clip(0, frame.shape[0] - 1), x.clip(0, frame.shape[1] - 1)]
-        dark = (pixels.max(-1) > _DARK_BELOW).mean() < 0.15
+            pixels = frame.reshape(-1, 3).take(np.ravel_multi_index((y, x), frame.shape[:2], "clip"), 0)
+        lit = pixels.max(-1) > _DARK_BELOW
+        dark = np.count_nonzero(lit) < 0.15 * lit.size
         self._hints = ("no face",) * (not self._found) + ("too dark",) * bool(dark)
 
 
