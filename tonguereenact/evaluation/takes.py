@@ -21,6 +21,7 @@ from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
 from tonguereenact.tracking.stages import Motion
 from tonguereenact.tracking.still import StillTracker, smooth_crop
 from tonguereenact.tracking.tracker import Tracker
+from tonguereenact_kernels.cpu.canvas import Canvas
 from tonguereenact_stream.media import Frame
 
 MOST_FRAMES = 600  # of a clip: they are held in memory
@@ -85,9 +86,10 @@ class Theatre:
         return self._place(render.landmarks)[0]
 
     def draw(self, take: list[Moment], backbone: Backbone, variant: Variant) -> Iterator[Drawn]:
-        transfer = self._transfer(variant)
+        transfer, canvas = self._transfer(variant), Canvas()
         for moment in take:
-            render = backbone.render(moment.motion if variant.reenactment else at_rest())
+            with canvas.in_use():
+                render = backbone.render(moment.motion if variant.reenactment else at_rest())
             matrix, lips = self._place(render.landmarks)
             bare = smooth_crop(render.picture, matrix, SIDE)
             mouth = moment.mouth if variant.conditioning else _without_pixels(moment.mouth)
