@@ -104,6 +104,22 @@ def test_tiles_drawn_alone_match_the_whole_picture_and_leave_the_rest(seed):
     assert np.array_equal(picture, np.where(wanted, splat(gaussians, posed, background), 9))
 
 
+def test_an_opaque_layer_hides_what_is_behind_it_and_no_more():
+    gaussians, _ = cloth(np.random.default_rng(0), layers=(0, 3), alpha=1.0)
+    background = np.full((100, 100, 3), 7, np.uint8)
+
+    def drawn(behind, before):
+        return splat(gaussians, vertices(np.concatenate([GRID * 2 + behind, GRID + before])), background)
+
+    both, back, front = drawn(0, 21), drawn(0, 500), drawn(500, 21)
+    inside, around = (
+        np.s_[21 + inset : 21 + SIDE - inset, 21 + inset : 21 + SIDE - inset] for inset in (1, -2)
+    )
+    assert np.array_equal(both[inside], front[inside])
+    both[around] = back[around]
+    assert np.array_equal(both, back)
+
+
 def test_an_unmoved_texture_stays_sharp():
     gaussians, (colour,) = cloth(np.random.default_rng(0), alpha=1.0)
     drawn = splat(gaussians, vertices(GRID), np.zeros((SIDE, SIDE, 3), np.uint8))

@@ -50,8 +50,8 @@ class Canvas:
         if self._scene[0] is not gaussians or self._scene[1] is not background:
             self._picture = np.empty_like(background, order="C")
             self._drift = np.full(tiles_of(background), np.inf, np.float32)  # since each was drawn, in slacks
-        else:
-            _add_drift(self._drift, gaussians.corners, self._vertices, vertices)
+            self._vertices = vertices
+        _add_drift(self._drift, gaussians.corners, self._vertices, vertices)
         self.redrawn = self._drift > self._slack
         self._scene = None, None  # in case drawing fails halfway
         draw_tiles(gaussians, vertices, background, self._picture, self.redrawn)

@@ -39,9 +39,7 @@ TILE = 32  # pixels each way. A band is one row of tiles, and its rows are the b
 _STAMP_PER_REACH = 3 / 1.7  # pixels. Cut off there, a falloff loses under 0.3% of its peak
 _WIDEST_STAMP = math.ceil(_STAMP_PER_REACH * RADIUS * MAX_STRETCH)
 _LINE = 16  # floats in a cache line
-_AHEAD = (
-    64  # Gaussians. They outgrow the caches, and the processor does not foresee reads that come in bursts.
-)
+_AHEAD = 64  # Gaussians. They outgrow the caches, and are read in bursts that the processor cannot foresee.
 _XX, _XY, _YY, _DENSITY, _ACROSS, _DOWN, _LEFT, _RIGHT = range(8)
 
 _compiled = numba.njit(cache=True, nogil=True, **OPTIONS)
