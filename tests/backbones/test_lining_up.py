@@ -15,8 +15,8 @@ def wandering(seed):
     return 20 * gaussian_filter1d(np.random.default_rng(seed).normal(size=(FRAMES, len(SIGNALS))), 3, axis=0)
 
 
-def clip(motion, rate=30.0, faces=FRAMES):
-    return Survey(Path("clip.mp4"), (64, 64), len(motion), rate, faces, motion)
+def clip(motion, rate=30.0):
+    return Survey(Path("clip.mp4"), (64, 64), len(motion), rate, len(motion), False, motion)
 
 
 def changed(motion, factor, *signals):

@@ -63,6 +63,12 @@ def test_two_stills_make_a_still(run, drivers, takes, still):
     assert np.count_nonzero(tongue_mask(load_image("out.png"), still.landmarks(bare))) > 300
 
 
+def test_a_side_by_side_comparison_gets_a_warning(run, drivers, takes):
+    make_clip("in.mp4", drivers[:1])
+    make_clip("both.mp4", [np.hstack([scaled(drivers[0]), takes[0][0]])])
+    assert "shows several faces" in run("render", "in.mp4", "--reenacted", "both.mp4", "-o", "out.mp4").err
+
+
 def test_what_does_not_fit_is_refused_and_nothing_is_written(run, drivers, takes, tmp_path):
     make_clip("in.mp4", drivers[:3])
     make_clip("short.mp4", takes[0][:2])

@@ -21,7 +21,8 @@ class FaceFollower:
     """The mesh of one face through a run of pictures, on the CPU."""
 
     def __init__(self) -> None:
-        self._tracker = Tracker(CpuRuntime(), StillTracker())
+        self.still = StillTracker()
+        self._tracker = Tracker(CpuRuntime(), self.still)
 
     def __call__(self, picture: np.ndarray) -> np.ndarray | None:
         tracked = self._tracker(picture, picture, _DT, _ZERO, _ZERO)

@@ -24,6 +24,7 @@ LEAST_FRAMES = 30  # with a face in both: fewer tell nothing of the motion
 FURTHEST_SHIFT = 30
 LEAST_MOTION = 2  # times the tracker's noise
 HARMLESS_SHIFT = 2  # frames: tools that smooth their motion lag by so much
+PLAIN_SHIFT = 4  # our own filter adds to that lag, on a small face
 CLEAR_POSES, CLEAR_SPEEDS = 0.8, 0.5  # what a mirror or a shift must reach to be named the cause
 CLEAR_GAIN = 0.1  # and what it must add
 
@@ -34,6 +35,7 @@ class Survey(NamedTuple):
     frames: int
     rate: float
     faces: int  # frames with one. Past those compared, the search ends at the first.
+    crowded: bool  # whether its first frame has several
     motion: np.ndarray  # (compared frames, SIGNALS) in units of the tracker's noise; NaN with no face
 
     def __str__(self) -> str:
@@ -45,14 +47,14 @@ def survey(path: Path) -> Survey:
     with VideoReader(path, warn=False) as reader:
         for number, frame in enumerate(tqdm(reader, "Checking", unit="frame", delay=5, leave=False)):
             if number == 0:
-                size, start = frame.size, frame.time
+                size, start, crowded = frame.size, frame.time, len(follow.still.faces(frame.rgb)) > 1
             landmarks = follow(frame.rgb) if number < COMPARED_FRAMES or not faces else None
             faces += landmarks is not None
             if number < COMPARED_FRAMES:
                 face = {} if landmarks is None else read_face(landmarks)
                 rows.append([face.get(name, np.nan) for name in SIGNALS])
         rate = number / (frame.time - start) if number else float(reader.rate)
-    return Survey(path, size, number + 1, rate, faces, np.array(rows) / _NOISE)
+    return Survey(path, size, number + 1, rate, faces, crowded, np.array(rows) / _NOISE)
 
 
 def check_frames(driver: Survey, reenacted: Survey) -> None:
@@ -66,6 +68,8 @@ def check_frames(driver: Survey, reenacted: Survey) -> None:
         )
     if not reenacted.faces:
         raise InputError(f"no face found in {reenacted.path}; give the other tool's video of one clear face")
+    if reenacted.crowded:
+        logger.warning("%s shows several faces, and the largest gets the tongue", reenacted.path)
     if other_rate:
         logger.warning("%s is paired frame by frame with %s, whose timing is kept", reenacted, driver)
 
@@ -83,7 +87,7 @@ def check_motion(driver: Survey, reenacted: Survey, mirror: bool) -> None:
     near = max(fit for shift, fit in fits.items() if abs(shift) <= HARMLESS_SHIFT)
     if likeness(ours * _MIRRORED, theirs) > max(likeness(ours, theirs) + CLEAR_GAIN, CLEAR_POSES):
         cause, cure = "moves like the mirror image of", "leave out --mirror" if mirror else "add --mirror"
-    elif fits[best] > max(near + CLEAR_GAIN, CLEAR_SPEEDS):
+    elif abs(best) >= PLAIN_SHIFT and fits[best] > max(near + CLEAR_GAIN, CLEAR_SPEEDS):
         cause = f"runs {abs(best)} frames {'behind' if best > 0 else 'ahead of'}"
         cure = "trim both to start at the same moment"
     elif near < LEAST_SPEEDS or likeness(ours, theirs) < LEAST_POSES:
