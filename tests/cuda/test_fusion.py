@@ -1,5 +1,7 @@
 """The kernels that are generated for each stage."""
 
+import re
+
 import pytest
 import torch
 from torch import nn
@@ -102,6 +104,25 @@ def test_awkward_shapes_match_torch(runtime, tmp_path, monkeypatch):
         seeded = torch.Generator().manual_seed(seed)
         arguments = [torch.randn(spec.shape, generator=seeded) for spec in inputs.values()]
         assert_close(runner, arguments, [result.detach() for result in Awkward()(*arguments)])
+
+
+class Sums(nn.Module):
+    """Loops for a few threads, part of a warp, several warps and a whole block."""
+
+    def forward(self, numbers):
+        return tuple(
+            result
+            for length in (9, 37, 150, 300, 1100)
+            for result in (numbers[:, :length].sum(1), (numbers[:, :length] - 9).amax(1))
+        )
+
+
+def test_loops_that_threads_share_match_torch(emulated, tmp_path):
+    stage = Stage("sums", Sums, {"numbers": Spec((7, 1100))}, list("abcdefghij"))
+    program = write_program(exported_model(stage, tmp_path), BLOCK, BLOCK)
+    assert {"8", "32", "256"} <= set(re.findall(r"across_lanes<\w+, (\d+)>", program.source))
+    numbers = torch.randn(7, 1100, generator=torch.Generator().manual_seed(0))
+    assert_close(FusedRunner(stage, program, emulated(program.source), "cpu"), [numbers], Sums()(numbers))
 
 
 def test_a_stage_with_an_unknown_operator_runs_as_torch_and_says_so(runtime, tmp_path, monkeypatch, caplog):
