@@ -38,7 +38,13 @@ def videos(sample_clip, tmp_path_factory):
 
 
 def train(videos, run, *words, **settings):
-    words = ["--preset=paper", "--stride=1", "--match=*/cam_222200037.mp4", *map(str, words)]
+    words = [
+        "--preset=paper",
+        "--stride=1",
+        "--precision=fp32",
+        "--match=*/cam_222200037.mp4",
+        *map(str, words),
+    ]
     changes = [f"--set={name}={value}" for name, value in settings.items()]
     return main(["train", str(videos), "-o", str(run), *words, *changes])
 
