@@ -1,6 +1,7 @@
 """The live loop. Capture, processing and output overlap, and each hand-off holds only the newest frame."""
 
 import asyncio
+import gc
 import logging
 import time
 from collections.abc import Callable
@@ -37,10 +38,12 @@ class Pipeline:
         self._finishing: list[asyncio.Task[None]] = []  # at most one
 
     async def __aenter__(self) -> Self:
+        gc.freeze()  # a full collection would walk every library's objects, and stop several frames
         self._tasks = [asyncio.create_task(self._process_frames()), asyncio.create_task(self._delay_sounds())]
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        gc.unfreeze()
         await cancel(*self._tasks, *self._finishing)
         await self._beginner.close()
         await self._finisher.close()

@@ -1,6 +1,7 @@
 """The live loop: the newest frame wins, sinks are independent, and the input reaches none of them."""
 
 import asyncio
+import gc
 import itertools
 import random
 import threading
@@ -192,6 +193,12 @@ def test_a_file_is_paced_like_a_camera_and_loops_without_a_jump(tmp_path, name):
     assert [read_stamp(item.rgb) for item, _ in emitted] == [0, 1, 2, 3, 0, 1, 2, 3, 0]
     assert all(when >= item.time - 0.002 for item, when in emitted)
     assert np.median(np.diff([item.time for item, _ in emitted])) == pytest.approx(0.04)
+
+
+async def test_the_collector_leaves_older_objects_alone_only_while_frames_flow():
+    async with Pipeline(FakeProcessor()):
+        assert gc.get_freeze_count() > 0
+    assert gc.get_freeze_count() == 0
 
 
 async def test_a_recording_keeps_sound_and_picture_together_however_slow_the_processor(tmp_path):
