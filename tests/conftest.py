@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -9,6 +10,10 @@ from tonguereenact.images import load_image
 from tonguereenact.paths import personal_segmenter
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact_stream import read_frames
+
+
+def pytest_configure():
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # the workers, which start after this, have a core each
 
 
 @pytest.fixture(scope="session")
