@@ -3,6 +3,7 @@
 import ctypes
 import logging
 import sys
+from importlib.util import find_spec
 
 from tonguereenact.errors import InputError
 from tonguereenact.runtime import CpuRuntime, Runtime
@@ -68,8 +69,11 @@ def torch_device(device: str) -> str:
 
 
 def require_kernels() -> None:
-    """Raises unless our kernels compile and load on a GPU."""
+    """Raises unless the extra is installed, and our kernels compile and load on a GPU."""
     _require_gpu()
+    # Torch brings NVRTC along, so only gsplat tells that the user asked for this path.
+    if not find_spec("gsplat"):
+        raise InputError("the GPU's fast path is not installed: install TongueReenact's extra [cuda]")
     try:
         from tonguereenact.cuda.compiling import compiled
         from tonguereenact_kernels.cuda.pixels import pixel_source

@@ -33,11 +33,13 @@ def test_auto_warns_only_where_a_gpu_goes_unused(no_gpu, monkeypatch, caplog, dr
     assert ("The CPU does the work, as torch sees no CUDA device: install" in caplog.text) == driver
 
 
+@pytest.mark.parametrize("absent", ["gsplat", "tonguereenact.cuda.compiling"])
 @pytest.mark.parametrize(("asked", "given"), [("auto", "cpu"), ("cuda", "cuda")])
-def test_without_the_extra_the_next_best_path_runs(pretended_gpu, monkeypatch, caplog, asked, given):
+def test_without_the_extra_the_next_best_path_runs(pretended_gpu, monkeypatch, caplog, asked, given, absent):
     monkeypatch.setattr(devices, "has_nvidia_driver", lambda: True)
-    monkeypatch.setitem(sys.modules, "tonguereenact.cuda.compiling", None)
+    monkeypatch.setitem(sys.modules, absent, None)
     assert devices.choose_runtime(asked).name == given
+    assert ("is not installed" in caplog.text) == (absent == "gsplat")
     assert "install TongueReenact's extra [cuda]" in caplog.text
 
 

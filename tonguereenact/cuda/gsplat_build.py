@@ -59,8 +59,6 @@ def build() -> None:
 
 
 def _is_prebuilt() -> bool:
-    if not util.find_spec("gsplat"):
-        raise InputError("gsplat is not installed: install TongueReenact's extra [cuda]")
     return _PREBUILT in sys.modules or util.find_spec(_PREBUILT) is not None
 
 
