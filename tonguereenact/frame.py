@@ -23,7 +23,7 @@ class Watched(NamedTuple):
     tracked: Tracked
     mouth: Future[Mouth] | None
     dt: float
-    render: tuple[Backbone, Future[Render]] | None = None  # begun early, with the backbone of the last frame
+    render: tuple[Backbone, Future[Render]] | None
 
 
 class FrameStep:
@@ -32,12 +32,11 @@ class FrameStep:
     def __init__(self, runtime: Runtime, tracker: Tracker, transfer: TongueTransfer) -> None:
         self._runtime, self._tracker, self._transfer = runtime, tracker, transfer
         self._segmenting, self._rendering = ThreadPoolExecutor(1, "segment"), ThreadPoolExecutor(1, "render")
-        self._backbone: Backbone | None = None
         self._mouth: Future[Mouth] | None = None
         self.reset()
 
-    def watch(self, frame: np.ndarray, dt: float, tongue: bool) -> Watched:
-        """Track the driver, and start segmenting their mouth and rendering the avatar."""
+    def watch(self, frame: np.ndarray, dt: float, tongue: bool, backbone: Backbone | None = None) -> Watched:
+        """Track the driver, and start segmenting their mouth and, given a backbone, rendering."""
         self._frames += 1
         last, self._mouth = self._mouth, None
         with _timed(self._total_ms, "track"):
@@ -55,16 +54,14 @@ class FrameStep:
         # With the face lost or the tongue off, nothing of the camera's frame goes further than the tracker.
         if tongue and tracked.found:
             self._mouth = self._segmenting.submit(observe)
-        backbone = self._backbone
         return Watched(
             tracked, self._mouth, dt, (backbone, self._render(backbone, tracked)) if backbone else None
         )
 
     def draw(self, watched: Watched, backbone: Backbone) -> Array:
         motion = watched.tracked.motion
-        self._backbone = backbone
         begun_with, render = watched.render or (None, None)
-        if render is None or begun_with is not backbone:
+        if render is None or begun_with is not backbone:  # the portrait has changed meanwhile
             render = self._render(backbone, watched.tracked)
         picture, anchors = render.result()
         if watched.mouth is None:

@@ -67,7 +67,7 @@ class StagedStep:
         self._frame = FrameStep(runtime, self._tracker, TongueTransfer(runtime, recipe.steps, recipe.weights))
 
     def begin(self, frame: np.ndarray, dt: float, tongue: bool, seen: Seen) -> Callable[[], np.ndarray]:
-        watched = self._frame.watch(frame, dt, tongue)
+        watched = self._frame.watch(frame, dt, tongue, self._backbone)
         seen(self._runtime.read(watched.tracked.landmarks) if watched.tracked.found else None)
 
         def draw() -> np.ndarray:

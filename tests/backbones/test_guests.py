@@ -1,4 +1,8 @@
 import re
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -42,3 +46,34 @@ def test_a_guest_places_the_mouth_and_what_it_draws_is_checked(sample_photo, sam
                 reenactor.still(sample_tongue)
         with pytest.raises(InputError, match="set them there"):
             reenactor.set_portrait(None)
+
+
+def test_overlapped_frames_reach_a_guest_once_each_and_in_order(sample_photo, sample_clip, still):
+    mesh, numbers = still.landmarks(sample_photo), count()
+    guest = SimpleNamespace(render=lambda _: Render(np.full_like(sample_photo, next(numbers)), mesh))
+    with Reenactor.from_backbone(guest, size=sample_photo.shape[1::-1], label=False) as reenactor:
+        waiting, pictures = [], []
+        for frame in sample_clip[:5]:
+            waiting.append(reenactor.begin(frame.rgb, frame.time))
+            if len(waiting) == 2:
+                pictures.append(waiting.pop(0)())
+        pictures.append(waiting.pop()())
+    assert [picture[0, 0, 0] for picture in pictures] == [0, 1, 2, 3, 4]
+    assert next(numbers) == 5
+
+
+def test_a_guest_is_never_called_twice_at_once(sample_photo, sample_clip, still):
+    mesh, drawing, entered = still.landmarks(sample_photo), threading.Lock(), threading.Event()
+
+    def render(_):
+        assert drawing.acquire(blocking=False)
+        entered.set()
+        time.sleep(0.2)
+        drawing.release()
+        return Render(sample_photo, mesh)
+
+    guest, size = SimpleNamespace(render=render), sample_photo.shape[1::-1]
+    with Reenactor.from_backbone(guest, size=size) as reenactor, ThreadPoolExecutor(1) as pool:
+        frame = pool.submit(reenactor, sample_clip[0].rgb)
+        assert entered.wait(60)
+        assert reenactor.rest().shape == frame.result().shape

@@ -1,5 +1,6 @@
 """Another tool's backbone, which deals in numpy and need not know where its mouth is."""
 
+import threading
 from functools import cached_property
 
 import numpy as np
@@ -36,16 +37,18 @@ class Guest:
         self._backbone, self._runtime, self._size = backbone, runtime, size
         # A picture with no face gets anchors far outside it, so that nothing is drawn on it.
         self._nowhere = mean_face()[:, :2] * 100 - 1000
+        self._drawing = threading.Lock()  # `rest` may come from another thread in the middle of a frame
 
     @cached_property
     def _follow(self) -> FaceFollower:
         return FaceFollower()
 
     def render(self, motion: Motion) -> Render:
-        render = self._backbone.render(Motion(*(self._runtime.read(part).copy() for part in motion)))
-        picture, landmarks = self._checked(render)
-        if landmarks is None:
-            landmarks = self._follow(picture)
+        with self._drawing:
+            render = self._backbone.render(Motion(*(self._runtime.read(part).copy() for part in motion)))
+            picture, landmarks = self._checked(render)
+            if landmarks is None:
+                landmarks = self._follow(picture)
         if landmarks is None or not np.isfinite(landmarks).all():
             landmarks = self._nowhere
         anchors = np.ascontiguousarray(landmarks[:MESH_POINTS, :2], np.float32)
