@@ -91,11 +91,11 @@ class Reenactor:
             raise InputError(
                 f"cannot make a picture of {width}x{height}: keep each side from {MIN_SIDE} to {MAX_SIDE}"
             )
-        chosen = choose_weights(weights, device, segmenter)
-        steps = choose_steps(steps, chosen)
-        # Whatever can be refused is, before any model is fetched or loaded.
+        # The pictures come first: they are refused quickly, while full-size weights take long to load.
         photo, name = _read(portrait)
         behind = choose_background(background, (width, height))
+        chosen = choose_weights(weights, device, segmenter)
+        steps = choose_steps(steps, chosen)
         runtime = choose_runtime("cpu" if chosen.any_paper else device)
         reenactor = cls(photo, name, runtime, (width, height), steps, label, behind, chosen)
         reenactor.tongue = tongue

@@ -130,6 +130,8 @@ def test_one_changed_bit_in_the_weights_is_noticed(overfitted, tmp_path):
     (tmp_path / SYNTHESIS).write_bytes(content)
     with pytest.raises(InputError, match=f"{SYNTHESIS}' is missing or damaged"):
         Reenactor.from_portrait(weights=tmp_path)
+    with pytest.raises(InputError, match=r"absent\.jpg"):  # the weights have not been read by then
+        Reenactor.from_portrait(tmp_path / "absent.jpg", weights=tmp_path)
 
 
 def test_a_run_is_never_continued_as_another(videos, overfitted, capsys):
