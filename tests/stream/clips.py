@@ -32,11 +32,14 @@ def make_clip(
     quick = {"libx264": {"preset": "veryfast", "crf": "12"}, "libvpx": {"deadline": "realtime", "b": "1M"}}
     with av.open(str(path), "w", container_options=container_options or {}) as container:
         video = container.add_stream(codec, rate, options or quick.get(codec, {}))
-        video.height, video.width = pictures[0].shape[:2]
-        video.pix_fmt = pix_fmt
+        video.codec_context.height, video.codec_context.width = pictures[0].shape[:2]
+        video.codec_context.pix_fmt = pix_fmt
         video.time_base = video.codec_context.time_base = time_base
         prepare(video)
-        sound = None if beeps is None else container.add_stream(audio[0], audio[1], layout=audio[2])
+        sound = None
+        if beeps is not None:
+            coder = {"aac_coder": "fast"} if audio[0] == "aac" else {}  # see files/formats.py
+            sound = container.add_stream(audio[0], audio[1], coder, layout=audio[2])
         for picture, time in zip(pictures, times, strict=True):
             frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
             frame = frame.reformat(format=pix_fmt, **convert) if convert else frame

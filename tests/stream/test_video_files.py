@@ -263,6 +263,16 @@ def test_output_is_what_browsers_play_with_true_colours_and_a_synthetic_tag(tmp_
     assert [bytes(plane)[0] for plane in frame.planes] == pytest.approx(expected, abs=2)
 
 
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path):
+    def title(stream):
+        stream.container.metadata["title"] = stream.metadata["title"] = "Caf?"
+
+    clip = make_clip(tmp_path / "in.mkv", beeps=[0.1], prepare=title)
+    assert b"Caf?" in clip.read_bytes()
+    clip.write_bytes(clip.read_bytes().replace(b"Caf?", "Café".encode("latin-1")))
+    assert numbers(copy(clip, tmp_path / "out.mp4")) == list(range(10))
+
+
 def test_none_of_the_drivers_metadata_is_carried_over(tmp_path):
     def tag(stream):
         stream.container.metadata["title"] = stream.metadata["title"] = "At home in Elm Street"

@@ -1,6 +1,7 @@
 """Opening a video file, within the stated limits."""
 
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -18,6 +19,8 @@ _OPTIONS = {
     # Probing decodes a few frames, so the decoder needs the limit too. It counts its row padding.
     "max_pixels": str(MAX_FRAME_PIXELS + MAX_FRAME_PIXELS // 16),
 }
+# Tags need not be UTF-8. av 19 takes any, and no longer has the argument that earlier ones need for that.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def open_container(path: Path) -> InputContainer:
@@ -30,7 +33,7 @@ def open_container(path: Path) -> InputContainer:
         )
     try:
         # Absolute, so that a name such as "take:2.mp4" is not read as a protocol.
-        return av.open(str(path.absolute()), options=_OPTIONS, metadata_errors="replace")
+        return av.open(str(path.absolute()), options=_OPTIONS, **_ANY_TAGS)
     except PermissionError as error:
         raise StreamError(f"cannot read {path}: {reason(error)}; check its permissions") from error
     except av.FFmpegError as error:

@@ -12,6 +12,7 @@ class Codecs:
     options: dict[str, str]
     live_options: dict[str, str]
     audio: str
+    audio_options: dict[str, str]
     copied_audio: tuple[str, ...]
 
 
@@ -28,6 +29,7 @@ _H264 = Codecs(
     options={"preset": "veryfast", "crf": "17", "bf": "0"},
     live_options={"preset": "ultrafast", "tune": "zerolatency", "crf": "19", "g": "60"},
     audio="aac",
+    audio_options={"aac_coder": "fast"},  # FFmpeg 9.1's other coders can loop for ever on a pure tone
     copied_audio=("aac",),
 )
 _VP9 = Codecs(
@@ -35,6 +37,7 @@ _VP9 = Codecs(
     options={"deadline": "good", "cpu-used": "5", "crf": "22", "b": "0"},
     live_options={"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "b": "3M", "g": "60"},
     audio="libopus",
+    audio_options={},
     copied_audio=("opus",),
 )
 _INDEX_FIRST = {"movflags": "faststart"}

@@ -37,7 +37,7 @@ class VideoReader:
         except StreamError:
             self.close()
             raise
-        self._stream.thread_count = 1  # more threads would each hold back a frame
+        self._stream.codec_context.thread_count = 1  # more threads would each hold back a frame
         self._start = start_time(self._container)
         self.time_base = Fraction(self._stream.time_base or Fraction(1, 90_000))
         rates = self._stream.average_rate, self._stream.guessed_rate

@@ -58,10 +58,11 @@ class VideoWriter:
             dict(kind.codecs.live_options if live else kind.codecs.options),
         )
         assert isinstance(video, av.VideoStream)
-        video.width, video.height = even(size)
-        video.time_base = video.codec_context.time_base = time_base
-        video.thread_type, video.thread_count = "FRAME", 1 if live else 0
-        tag_colours(video.codec_context, BT709)
+        codec = video.codec_context
+        codec.width, codec.height = even(size)
+        video.time_base = codec.time_base = time_base
+        codec.thread_type, codec.thread_count = "FRAME", 1 if live else 0
+        tag_colours(codec, BT709)
         self._video = video
 
     def __enter__(self) -> Self:
@@ -81,7 +82,13 @@ class VideoWriter:
 
     def add_sound_track(self) -> None:
         """Before the first frame: make room for `write_sound`."""
-        audio = self._container.add_stream(self._codecs.audio, SAMPLE_RATE, layout="stereo", bit_rate=160_000)
+        audio = self._container.add_stream(
+            self._codecs.audio,
+            SAMPLE_RATE,
+            dict(self._codecs.audio_options),
+            layout="stereo",
+            bit_rate=160_000,
+        )
         assert isinstance(audio, av.AudioStream)
         self._audio, self._timeline = audio, SoundTimeline()
 
