@@ -14,6 +14,7 @@ from av.stream import Disposition
 from tonguereenact_stream.colour import BT601, BT709, Converter
 from tonguereenact_stream.errors import StreamError
 from tonguereenact_stream.files.container import open_container, start_time
+from tonguereenact_stream.files.joins import continuous_packets, may_be_joined
 from tonguereenact_stream.files.orientation import Orientation
 from tonguereenact_stream.media import MAX_FRAME_PIXELS, Frame
 
@@ -81,7 +82,9 @@ class VideoReader:
             yield Frame(np.ascontiguousarray(orientation.apply(rgb)), time)
         if end is None:
             raise StreamError(f"no frame of {self.path} can be decoded; export it again as H.264 MP4")
-        if self._warn and (self._damaged or end < (self.duration or 0) - CUT_OFF_SECONDS):
+        # Where parts may be joined, the duration is only the last timestamp less the first.
+        short = not may_be_joined(self._container) and end < (self.duration or 0) - CUT_OFF_SECONDS
+        if self._warn and (self._damaged or short):
             logger.warning("%s is cut off or damaged; keeping what decodes (%.1f s)", self.path, end)
 
     def _choose_stream(self) -> av.VideoStream:
@@ -124,7 +127,7 @@ class VideoReader:
 
     def _decode(self) -> Iterator[av.VideoFrame]:
         try:
-            for packet in self._container.demux(self._stream):
+            for packet in continuous_packets(self._container, self._stream):
                 self._damaged |= packet.is_corrupt
                 yield from self._decode_packet(packet)
         except av.FFmpegError:

@@ -8,6 +8,7 @@ from typing import Generic, Self, TypeVar
 import av
 
 from tonguereenact_stream.files.container import open_container, start_time
+from tonguereenact_stream.files.joins import continuous_packets
 from tonguereenact_stream.media import Sound
 from tonguereenact_stream.sound import Resampler
 
@@ -59,7 +60,7 @@ class Soundtrack:
         if self.stream is None:
             return
         try:
-            yield from self._container.demux(self.stream)
+            yield from continuous_packets(self._container, self.stream)
         except av.FFmpegError:
             return  # the file is cut off, which the reader of its frames reports
 
