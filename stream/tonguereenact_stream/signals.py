@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
@@ -22,9 +23,23 @@ def interruptible() -> AbstractContextManager[None]:
 
 
 @contextmanager
+def uninterrupted() -> Iterator[None]:
+    """For work that must not be left half done: a signal takes effect when the block has ended well."""
+    if threading.current_thread() is not threading.main_thread():  # the only one that signals interrupt
+        yield
+        return
+    arrived: list[int] = []
+    with _handling(lambda number, _: arrived.append(number)):
+        yield
+    if arrived:
+        signal.raise_signal(arrived[0])
+
+
+@contextmanager
 def _handling(handler: Callable[..., object]) -> Iterator[None]:
-    wanted = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(_HANG_UP) != signal.SIG_IGN:  # under nohup it stays ignored
+    # None is a handler that Python did not set, and so cannot put back.
+    wanted = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) is not None]
+    if signal.getsignal(_HANG_UP) not in (signal.SIG_IGN, None):  # under nohup it stays ignored
         wanted.append(_HANG_UP)
     before = {number: signal.signal(number, handler) for number in wanted}
     try:

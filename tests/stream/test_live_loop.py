@@ -228,9 +228,19 @@ async def test_a_full_disk_ends_the_recording_playable_and_the_other_outputs_go_
         with pytest.raises(StreamError, match=r"cannot write .*free some space.*the recording so far is in"):
             await run
     assert [path.name for path in tmp_path.iterdir()] == [f"out{suffix}"]
-    frames = decode(recording.path, whole=False)
+    frames = decode(recording.saved, whole=False)
     assert len(frames) >= 30
     assert not any(shows_camera(rgb) for _, rgb in frames[:-1])
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".webm"])
+@pytest.mark.parametrize("room", [0, 300])  # bytes: not even for the header, and for no whole frame
+async def test_a_disk_that_is_already_full_saves_nothing_and_says_so(tmp_path, suffix, room):
+    recording = Recording(tmp_path / f"out{suffix}", (128, 128), sound=True)
+    with disk_that_fills_at(room), pytest.raises(StreamError, match=r"free some space.*nothing was saved"):
+        await run_live(Pipeline(FakeProcessor(grainy=True)), [Counting()], [recording], asyncio.Event(), 3)
+    assert recording.saved is None
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_meter_gives_percentiles_and_the_rate_of_distinct_frames(monkeypatch):

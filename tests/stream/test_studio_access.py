@@ -189,6 +189,15 @@ def test_a_bad_ice_server_is_refused_without_repeating_it(url):
     assert "hunter2" not in str(refusal.value)
 
 
+@pytest.mark.parametrize("kept", [0.2, 0.9])  # the certificate comes first, and then its key
+def test_a_damaged_certificate_is_made_again(tmp_path, kept):
+    certificate = tls.own_certificate(tmp_path, "127.0.0.1")
+    first, whole = tls.fingerprint(certificate), certificate.read_bytes()
+    certificate.write_bytes(whole[: int(kept * len(whole))])
+    tls.server_context(tls.own_certificate(tmp_path, "127.0.0.1"))
+    assert tls.fingerprint(certificate) != first
+
+
 async def test_the_self_signed_certificate_is_private_kept_and_valid_for_its_address(tmp_path):
     certificate = tls.own_certificate(tmp_path, "127.0.0.1")
     fingerprint = tls.fingerprint(certificate)

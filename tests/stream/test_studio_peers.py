@@ -312,6 +312,13 @@ async def test_it_survives_a_full_disk_while_recording(tmp_path):
         assert is_colour(decode(state["last_recording"], whole=False)[20][1], GREEN)
         await follows(viewer, driver)
 
+        with disk_that_fills_at(0):
+            await studio.change(recording=True)
+            await until(lambda: not studio.studio.outputs.recording)
+        later = await studio.state()
+        assert "nothing was saved" in later["problem"]
+        assert later["last_recording"] == state["last_recording"]
+
         assert (await studio.change(recording=True)).json["problem"] is None
         await follows(viewer, driver)
     assert len(list(Path(state["last_recording"]).parent.iterdir())) == 2

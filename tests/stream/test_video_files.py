@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import signal
 import subprocess
 import sys
 from fractions import Fraction
@@ -15,8 +16,10 @@ from tests.stream.clips import beep_times, decode, make_clip
 from tests.stream.stamps import camera_picture, is_colour, read_stamp
 from tonguereenact_stream import StreamError, VideoWriter, read_frames
 from tonguereenact_stream.files import container
+from tonguereenact_stream.files.output import replacing, write_text
 from tonguereenact_stream.files.reader import VideoReader
 from tonguereenact_stream.files.transcode import transcode
+from tonguereenact_stream.signals import interruptible
 
 SKIN = (200, 120, 90)
 
@@ -80,6 +83,37 @@ def test_audio_that_starts_before_the_picture_keeps_its_place(tmp_path):
     source = make_clip(tmp_path / "in.mkv", 30, times=[0.5 + n / 30 for n in range(30)], beeps=[1.0])
     output = copy(source, tmp_path / "out.mp4")
     assert beep_times(output)[0] - decode(output)[0][0] == pytest.approx(0.5, abs=1 / 30)
+
+
+def joined(path, parts):
+    path.write_bytes(b"".join(part.read_bytes() for part in parts))
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".webm"])  # the sound is copied, and encoded again
+@pytest.mark.parametrize("clocks", [(0, 0, 0), (500, 3, 4000)])
+def test_files_joined_end_to_end_keep_all_their_sound_in_step(tmp_path, caplog, suffix, clocks):
+    parts = [
+        make_clip(
+            tmp_path / f"{n}.ts", 45, beeps=[0.2, 1.3], container_options={"output_ts_offset": str(clock)}
+        )
+        for n, clock in enumerate(clocks)
+    ]
+    output = copy(joined(tmp_path / "all.ts", parts), tmp_path / f"out{suffix}")
+    frames = decode(output)
+    assert [read_stamp(rgb) for _, rgb in frames] == list(range(45)) * 3
+    assert np.diff([time for time, _ in frames]).max() < 0.1
+    with_the_beeps = [frames[45 * part + number][0] for part in range(3) for number in (6, 39)]
+    assert beep_times(output) == pytest.approx(with_the_beeps, abs=1 / 60)
+    assert not caplog.records
+
+
+def test_a_joined_part_with_no_sound_leaves_the_others_in_step(tmp_path):
+    loud, silent = make_clip(tmp_path / "a.ts", 45, beeps=[0.2]), make_clip(tmp_path / "b.ts", 45)
+    output = copy(joined(tmp_path / "all.ts", [loud, silent, loud]), tmp_path / "out.webm")
+    frames = decode(output)
+    assert len(frames) == 135
+    assert beep_times(output) == pytest.approx([frames[6][0], frames[96][0]], abs=1 / 60)
 
 
 def test_surround_sound_in_a_codec_that_browsers_lack_becomes_aac(tmp_path):
@@ -299,6 +333,69 @@ def test_an_interrupted_run_keeps_its_frames_beside_the_old_file(tmp_path, caplo
     assert (tmp_path / "out.mp4").read_bytes() == b"yesterday's"
     assert numbers(partial) == [5]
     assert partial.name in caplog.text
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".webm"])
+@pytest.mark.parametrize(("first", "kept"), [(5, 5), (None, 8)])  # in a frame, or only once all are written
+def test_ctrl_c_at_every_step_of_the_encoder_loses_no_frame(tmp_path, monkeypatch, suffix, first, kept):
+    encode = VideoWriter._encode_video
+
+    def impatient(writer, frame):
+        if frame is None or writer.frames + 1 == first:
+            signal.raise_signal(signal.SIGINT)
+        encode(writer, frame)
+
+    monkeypatch.setattr(VideoWriter, "_encode_video", impatient)
+    with pytest.raises(KeyboardInterrupt), interruptible():
+        copy(make_clip(tmp_path / "in.mkv", 8), tmp_path / f"out{suffix}")
+    assert numbers(tmp_path / f"out{suffix}") == list(range(kept))
+    assert not list(tmp_path.glob("*.partial-*"))
+
+
+@pytest.fixture(params=["video", "text"])
+def write(request):
+    def video(path):
+        with VideoWriter(path, (64, 64)) as writer:
+            writer.write(plain(SKIN)[0])
+
+    return video if request.param == "video" else lambda path: write_text(path, "a finished report")
+
+
+def test_a_target_that_a_player_holds_open_costs_no_finished_work(tmp_path, monkeypatch, write):
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    write(tmp_path / "expected.mp4")
+    (tmp_path / "out.mp4").write_bytes(b"yesterday's")
+    if sys.platform != "win32":
+        monkeypatch.setattr("pathlib.Path.replace", refuse)
+    with (tmp_path / "out.mp4").open("rb"), pytest.raises(StreamError, match="close the program") as refusal:
+        write(tmp_path / "out.mp4")
+    (kept,) = tmp_path.glob("out.partial-*.mp4")
+    assert f"the new file is {kept}" in str(refusal.value)
+    assert kept.read_bytes() == (tmp_path / "expected.mp4").read_bytes()
+    assert (tmp_path / "out.mp4").read_bytes() == b"yesterday's"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no file modes")
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_mode_and_its_draft_is_no_more_open(tmp_path, write, mode):
+    target = tmp_path / "out.mp4"
+    target.touch()
+    target.chmod(mode)
+    with replacing(target) as draft:
+        assert draft.stat().st_mode & 0o777 == mode
+    write(target)
+    assert target.stat().st_mode & 0o777 == mode
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
+    path = tmp_path / "kept"
+    path.write_text("old")
+    with pytest.raises(StreamError, match=r"cannot write .*kept: full"), replacing(path) as draft:
+        draft.write_text("half")
+        raise OSError("full")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
 PEAK_MEMORY = """

@@ -2,7 +2,9 @@
 
 import os
 import secrets
-from collections.abc import Iterable
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tonguereenact_stream.errors import StreamError, reason
@@ -33,31 +35,73 @@ def write_error(path: Path, error: Exception) -> StreamError:
 class PendingFile:
     """Written at `partial`, beside its target, whose name it takes only when it is whole."""
 
-    def __init__(self, target: Path) -> None:
+    def __init__(self, target: Path, mode: int = 0o666) -> None:
+        """`mode` is for a new file. One that replaces another is as private as that, from its first byte."""
         self.target = target.resolve()  # through a link, not over it
         # The stem is cut so that the longest legal name still has room.
         name = f"{self.target.stem[:48]}.partial-{secrets.token_hex(3)}{target.suffix}"
         self.partial = self.target.with_name(name)
+        self._kept = False
+        try:
+            old = self.target.stat() if self.target.exists() else None
+            self.partial.touch(0o600 if old else mode, exist_ok=False)
+        except OSError as error:
+            raise write_error(target, error) from error
+        if old:
+            _inherit_access(self.partial, old)
 
     def commit(self) -> None:
-        self.partial.replace(self.target)
+        self._kept = True
+        try:
+            self.partial.replace(self.target)
+        except OSError as error:  # Windows refuses while a player has the target open
+            raise StreamError(
+                f"cannot replace {self.target} ({reason(error)}), so the new file is {self.partial}; "
+                "close the program that has the old one open, and rename it"
+            ) from error
 
     def keep_unfinished(self) -> Path:
         """Keep what was written: under the target's name if that is free. Returns where it is."""
-        if self.target.exists():
-            return self.partial
-        self.commit()
-        return self.target
+        self._kept = True
+        if not self.target.exists():
+            with suppress(OSError):
+                return self.partial.replace(self.target)
+        return self.partial
 
     def discard(self) -> None:
-        self.partial.unlink(missing_ok=True)
+        """Does nothing to a file that has been committed or kept."""
+        if not self._kept:
+            self.partial.unlink(missing_ok=True)
+
+
+def _inherit_access(path: Path, old: os.stat_result) -> None:
+    mode = stat.S_IMODE(old.st_mode) | stat.S_IWUSR
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # only root may give a file away
+            os.chown(path, old.st_uid, -1)
+        try:
+            os.chown(path, -1, old.st_gid)
+        except OSError:
+            mode &= ~stat.S_IRWXG  # those rights were another group's
+    with suppress(OSError):  # FAT has no modes
+        path.chmod(mode)
+
+
+@contextmanager
+def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
+    """A draft beside `path`, which takes its place if the block ends well and is removed if not."""
+    pending = PendingFile(path, mode)
+    try:
+        yield pending.partial
+        pending.commit()
+    except OSError as error:
+        if error.filename not in (None, str(pending.partial)):
+            raise
+        raise write_error(path, error) from error
+    finally:
+        pending.discard()
 
 
 def write_text(path: Path, text: str) -> None:
-    pending = PendingFile(path)
-    try:
-        pending.partial.write_text(text, encoding="utf-8")
-        pending.commit()
-    except OSError as error:
-        pending.discard()
-        raise write_error(path, error) from error
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")

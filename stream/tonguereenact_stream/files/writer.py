@@ -11,9 +11,12 @@ from typing import Self
 import av
 
 from tonguereenact_stream.colour import BT709, Converter, even, tag_colours
+from tonguereenact_stream.errors import StreamError
 from tonguereenact_stream.files.formats import format_of
 from tonguereenact_stream.files.output import PendingFile, check_output, write_error
+from tonguereenact_stream.files.reader import VideoReader
 from tonguereenact_stream.media import SAMPLE_RATE, Picture, Size, Sound
+from tonguereenact_stream.signals import uninterrupted
 from tonguereenact_stream.sound import SoundTimeline
 
 logger = logging.getLogger(__name__)
@@ -38,10 +41,10 @@ class VideoWriter:
     ) -> None:
         self.path = Path(path)
         self.frames = 0
+        self.saved: Path | None = None  # once there is a file that plays
         kind = format_of(self.path)
         check_output(self.path)
         self._codecs = kind.codecs
-        self._file = PendingFile(self.path)
         self._converter = Converter()
         self._time_base = time_base
         self._period = max(1, round(1 / (rate * time_base)))
@@ -50,6 +53,7 @@ class VideoWriter:
         self._timeline: SoundTimeline | None = None
 
         options = kind.live_options if live else kind.options
+        self._file = PendingFile(self.path)
         self._container = av.open(str(self._file.partial), "w", kind.container, container_options=options)
         self._container.metadata["comment"] = SYNTHETIC_NOTE
         video = self._container.add_stream(
@@ -68,15 +72,16 @@ class VideoWriter:
     def __enter__(self) -> Self:
         return self
 
+    @uninterrupted()
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is KeyboardInterrupt and self.frames:
-            logger.warning(
-                "stopped early; the first %d frames are in %s", self.frames, self.keep_unfinished()
-            )
-            return
         try:
             if kind is None:
                 self.close()
+            elif kind is KeyboardInterrupt and self.frames:
+                if kept := self.keep_unfinished():
+                    logger.warning("stopped early; the first %d frames are in %s", self.frames, kept)
+                else:
+                    logger.warning("stopped early; nothing was saved")
         finally:
             self.discard()
 
@@ -100,6 +105,7 @@ class VideoWriter:
         self._audio.metadata.clear()
         return True
 
+    @uninterrupted()  # a frame that is encoded and not stored would spoil those after it
     def write(self, rgb: Picture, time: float | None = None) -> None:
         """Add a frame shown at `time` seconds; None means one period after the last."""
         frame = self._converter.to_yuv(rgb, BT709)
@@ -127,21 +133,28 @@ class VideoWriter:
         with self._writing():
             self._container.mux(packet)
 
+    @uninterrupted()
     def close(self) -> None:
         """Finish the file and give it its name. With no frame written, nothing is left."""
         if not self.frames:
             self.discard()
-            return
-        self._finish()
-        with self._writing():
-            self._file.commit()
-
-    def keep_unfinished(self) -> Path:
-        """Save as much as can be saved, without replacing an existing file. Returns where it is."""
-        with contextlib.suppress(Exception):
+        elif self.saved is None:
             self._finish()
-        self._release()
-        return self._file.keep_unfinished()
+            self.saved = self._file.partial  # where it stays, if it cannot have its name
+            self._file.commit()
+            self.saved = self.path
+
+    @uninterrupted()
+    def keep_unfinished(self) -> Path | None:
+        """Save as much as can be saved, without replacing an existing file. Returns where, if it plays."""
+        if self.saved is None:
+            with contextlib.suppress(Exception):
+                self._finish()
+            self._release()
+            if _plays(self._file.partial):
+                self.saved = self._file.keep_unfinished()
+            self.discard()
+        return self.saved
 
     def discard(self) -> None:
         self._release()
@@ -176,3 +189,11 @@ class VideoWriter:
             yield
         except (av.FFmpegError, OSError) as error:
             raise write_error(self.path, error) from error
+
+
+def _plays(path: Path) -> bool:
+    try:
+        with VideoReader(path, warn=False) as reader:
+            return any(True for _ in reader)
+    except StreamError:
+        return False

@@ -15,7 +15,6 @@ SOUND_PATIENCE_SECONDS = 1.0
 
 class Recording:
     def __init__(self, path: Path, size: Size, rate: Fraction | int = 30, *, sound: bool) -> None:
-        self.path = path
         self._writer = VideoWriter(path, size, rate, live=True)
         self._has_sound = sound
         if sound:
@@ -24,6 +23,11 @@ class Recording:
         self._start: float | None = None
         self._ended = False
         self._worker = Worker("record")
+
+    @property
+    def saved(self) -> Path | None:
+        """Where the ended recording is, if any of it plays."""
+        return self._writer.saved
 
     async def show(self, frame: Frame) -> None:
         await self._worker.run(self._write, frame)
@@ -64,8 +68,9 @@ class Recording:
 
     def _salvage(self, error: StreamError) -> StreamError:
         self._ended = True
-        try:
-            self.path = self._writer.keep_unfinished()
-        except OSError:  # not even begun
-            return error
-        return StreamError(f"{error} (the recording so far is in {self.path})")
+        if self.saved:  # it is whole, and the error says where
+            return StreamError(str(error))
+        kept = self._writer.keep_unfinished()
+        return StreamError(
+            f"{error} ({f'the recording so far is in {kept}' if kept else 'nothing was saved'})"
+        )

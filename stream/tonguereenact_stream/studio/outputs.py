@@ -60,7 +60,7 @@ class Outputs:
             if sink is self.camera:
                 self.camera = None
             elif self.recording and sink is self.recording:
-                self.last_recording = self.recording.path if self.recording.path.exists() else None
+                self.last_recording = self.recording.saved or self.last_recording
                 self.recording = None
 
     def _free_name(self) -> Path:

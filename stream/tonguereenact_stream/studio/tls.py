@@ -3,7 +3,6 @@
 import datetime
 import hashlib
 import ipaddress
-import os
 import ssl
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from tonguereenact_stream.errors import StreamError, reason
-from tonguereenact_stream.files.output import PendingFile, write_error
+from tonguereenact_stream.files.output import replacing
 
 LIFETIME = datetime.timedelta(days=365)
 RENEWAL_MARGIN = datetime.timedelta(days=7)
@@ -33,17 +32,9 @@ def server_context(certificate: Path, key: Path | None = None) -> ssl.SSLContext
 def own_certificate(folder: Path, host: str) -> Path:
     """A self-signed certificate with its key. It is kept, so that a browser has to accept it only once."""
     path = folder / f"studio-v1-{hashlib.sha256(host.encode()).hexdigest()[:12]}.pem"
-    if not path.exists() or _read(path).not_valid_after_utc < _now() + RENEWAL_MARGIN:
-        pending = PendingFile(path)
-        try:
-            with os.fdopen(
-                os.open(pending.partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb"
-            ) as file:
-                file.write(_self_signed(host))
-            pending.commit()
-        except OSError as error:
-            pending.discard()
-            raise write_error(path, error) from error
+    if not _is_usable(path):
+        with replacing(path, mode=0o600) as draft:
+            draft.write_bytes(_self_signed(host))
     return path
 
 
@@ -56,12 +47,15 @@ def _now() -> datetime.datetime:
 
 
 def _read(path: Path) -> x509.Certificate:
+    return x509.load_pem_x509_certificate(path.read_bytes())
+
+
+def _is_usable(path: Path) -> bool:
     try:
-        return x509.load_pem_x509_certificate(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise StreamError(
-            f"the certificate {path} cannot be read; delete it to have a new one made"
-        ) from error
+        server_context(path)
+        return _read(path).not_valid_after_utc > _now() + RENEWAL_MARGIN
+    except (StreamError, ValueError):  # missing or damaged
+        return False
 
 
 def _self_signed(host: str) -> bytes:
