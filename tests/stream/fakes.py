@@ -126,17 +126,18 @@ class Collector:
 
 
 @pytest.fixture
-def virtual_camera(monkeypatch):
+def virtual_camera(monkeypatch, tmp_path):
     """pyvirtualcam's only back end, for one test. Set `installed` to False for a computer with none."""
     import pyvirtualcam
 
     class Backend:
         installed, opened, closed, count = True, False, False, 0
         first = last = None
+        complaint = "no device"
 
         def __init__(self, *, width, height, **_):
             if not Backend.installed:
-                raise RuntimeError("no device")
+                raise RuntimeError(Backend.complaint)
             Backend.opened, Backend.shape = True, (height, width, 3)
 
         def send(self, frame):
@@ -155,14 +156,15 @@ def virtual_camera(monkeypatch):
             return None
 
     monkeypatch.setattr(pyvirtualcam.camera, "BACKENDS", {})
+    monkeypatch.setattr("tonguereenact_stream.sinks.virtual_camera.LINUX_LOOPBACKS", tmp_path / "loopbacks")
     pyvirtualcam.register_backend("test", Backend)
     return Backend
 
 
 @pytest.fixture
 def webcams(monkeypatch):
-    """The computer's cameras: `names` by index, which a test may change at any time, and the `busy` ones."""
-    cameras = SimpleNamespace(names={}, busy=set(), opened=[])
+    """The computer's cameras: `names` by index, which a test may change at any time, and those that fail."""
+    cameras = SimpleNamespace(names={}, busy=set(), silent=set(), opened=[], retrieved=[])
 
     class Capture:
         def __init__(self, index, _backend):
@@ -174,6 +176,9 @@ def webcams(monkeypatch):
             return self.index in cameras.names and self.index not in cameras.busy
 
         def retrieve(self):
+            if self.index in cameras.silent:
+                return False, None
+            cameras.retrieved.append(time.perf_counter())
             return True, camera_picture(1)[..., ::-1].copy()
 
         def set(self, *_):

@@ -1,11 +1,13 @@
 """Cameras, microphones and the virtual camera, against stand-ins for their drivers."""
 
+import os
 import platform
 import sys
 import threading
 import time
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -13,7 +15,8 @@ from tests.stream.fakes import GREEN, FakeProcessor, until, wait_until
 from tests.stream.stamps import CAMERA_RED, colour_of
 from tonguereenact_stream import StreamError
 from tonguereenact_stream.media import Frame
-from tonguereenact_stream.sinks.virtual_camera import VirtualCamera
+from tonguereenact_stream.sinks.virtual_camera import VirtualCamera, camera_size, open_device
+from tonguereenact_stream.sources import camera as camera_module
 from tonguereenact_stream.sources.camera import Camera
 from tonguereenact_stream.sources.devices import choose_camera
 from tonguereenact_stream.sources.microphone import Microphone, list_microphones
@@ -63,6 +66,57 @@ def test_an_unplugged_camera_is_found_again_under_another_index(webcams, caplog)
     assert colour_of(frames[0].rgb) == CAMERA_RED  # RGB, though the driver gives BGR
 
 
+def first_frame(camera):
+    stop, frames = threading.Event(), []
+    camera.run(lambda frame: (frames.append(frame), stop.set()), stop)
+    return frames[0]
+
+
+@pytest.mark.parametrize("backend", [cv2.CAP_DSHOW, cv2.CAP_V4L2])
+def test_a_frame_is_stamped_when_the_wait_for_it_ends(webcams, monkeypatch, backend):
+    webcams.names[50] = "Webcam"
+    monkeypatch.setattr(camera_module, "BACKEND", backend)
+    frame = first_frame(Camera(choose_camera(None, allow_virtual=False)))
+    assert (frame.time >= webcams.retrieved[-1]) == (backend == cv2.CAP_DSHOW)
+
+
+def test_a_camera_that_opens_and_sends_nothing_is_refused_or_reported(webcams, monkeypatch, caplog):
+    monkeypatch.setattr(camera_module, "SILENCE_SECONDS", 0.1)
+    webcams.names[50] = "Webcam"
+    camera, stop = Camera(choose_camera(None, allow_virtual=False)), threading.Event()
+    webcams.silent.add(50)
+    with pytest.raises(StreamError, match="sends no picture"):
+        Camera(choose_camera(None, allow_virtual=False))
+    thread = threading.Thread(target=camera.run, args=(pytest.fail, stop))
+    thread.start()
+    try:
+        wait_until(lambda: "waiting for it to come back" in caplog.text)
+    finally:
+        stop.set()
+        thread.join()
+
+
+def test_the_first_start_on_macos_waits_for_the_users_answer(webcams, monkeypatch, caplog):
+    looks = iter([0, 0, 3])  # not determined, then authorised
+
+    def status(_):
+        if answer := next(looks):
+            webcams.busy.clear()
+        return answer
+
+    framework = SimpleNamespace(
+        AVCaptureDevice=SimpleNamespace(authorizationStatusForMediaType_=status),
+        AVMediaTypeVideo="vide",
+        AVAuthorizationStatusNotDetermined=0,
+    )
+    monkeypatch.setitem(sys.modules, "AVFoundation", framework)
+    monkeypatch.setattr(platform, "system", lambda: "Darwin")
+    webcams.names[50] = "FaceTime HD Camera"
+    webcams.busy.add(50)
+    assert colour_of(first_frame(Camera(choose_camera(None, allow_virtual=False))).rgb) == CAMERA_RED
+    assert "choose Allow" in caplog.text
+
+
 async def test_the_virtual_camera_sends_a_card_at_once_and_the_last_avatar_through_a_stall(virtual_camera):
     camera = VirtualCamera((128, 128))
     await until(lambda: virtual_camera.count >= 3)
@@ -105,6 +159,37 @@ def test_a_missing_virtual_camera_gives_the_cure_for_that_system(virtual_camera,
         VirtualCamera((512, 512))
 
 
+def test_an_installed_loopback_is_never_said_to_be_missing(virtual_camera, monkeypatch, tmp_path):
+    monkeypatch.setattr(platform, "system", lambda: "Linux")
+    (tmp_path / "loopbacks" / "video9").mkdir(parents=True)
+    virtual_camera.installed = False
+    with pytest.raises(StreamError, match=r"is not free; stop the program .* modprobe -r"):
+        VirtualCamera((512, 512))
+    virtual_camera.complaint = "missing permissions. Did you add your user to the 'video' group?"
+    with pytest.raises(StreamError, match=r"no permission .* join the video group"):
+        VirtualCamera((512, 512))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="V4L2 is Linux's")
+def test_a_loopback_is_held_as_a_streaming_writer_until_it_closes(virtual_camera, monkeypatch):
+    calls = []
+    virtual_camera.device = lambda _: os.devnull
+    monkeypatch.setattr("pyvirtualcam.camera.BACKENDS", {"v4l2loopback": virtual_camera})
+    monkeypatch.setattr("fcntl.ioctl", lambda *arguments: calls.append(arguments))
+    with open_device((1280, 720)):
+        ((descriptor, request, kind),) = calls
+        assert (request, int.from_bytes(kind, sys.byteorder)) == (0x40045612, 2)  # STREAMON, for output
+        os.fstat(descriptor)
+    with pytest.raises(OSError, match="Bad file descriptor"):
+        os.fstat(descriptor)
+
+
+@pytest.mark.parametrize(("system", "width"), [("Darwin", 864), ("Windows", 854)])
+def test_macos_gets_only_widths_that_it_does_not_pad(monkeypatch, system, width):
+    monkeypatch.setattr(platform, "system", lambda: system)
+    assert [camera_size(size) for size in [(854, 480), (1280, 720)]] == [(width, 480), (1280, 720)]
+
+
 @pytest.fixture
 def portaudio(monkeypatch):
     """Two microphones at 44.1 kHz that hear a constant level, and are pulled out after a second."""
@@ -127,10 +212,23 @@ def portaudio(monkeypatch):
         def start(self):
             pass
 
-    names = [("Speakers", 0), ("Blue Yeti (2)", 1), ("Blue Yeti", 2), ("Blue Yeti", 2)]
-    devices = [{"index": i, "name": name, "max_input_channels": n} for i, (name, n) in enumerate(names)]
+    rows = [
+        ("Speakers", 0, 0),
+        ("Blue Yeti (2)", 1, 0),
+        ("Blue Yeti", 2, 0),
+        ("Blue Yeti", 2, 1),
+        ("Yeti", 2, 2),
+    ]
+    devices = [
+        {"index": index, "name": name, "max_input_channels": channels, "hostapi": system}
+        for index, (name, channels, system) in enumerate(rows)
+    ]
+    systems = [{"name": name} for name in ("MME", "Windows WASAPI", "Windows WDM-KS")]
     module = SimpleNamespace(
-        PortAudioError=PortAudioError, InputStream=InputStream, query_devices=lambda: devices
+        PortAudioError=PortAudioError,
+        InputStream=InputStream,
+        query_devices=lambda: devices,
+        query_hostapis=systems.__getitem__,
     )
     monkeypatch.setitem(sys.modules, "sounddevice", module)
     return module

@@ -11,8 +11,9 @@ from tonguereenact_stream.errors import StreamError
 
 BACKEND = {"Windows": cv2.CAP_DSHOW, "Darwin": cv2.CAP_AVFOUNDATION}.get(platform.system(), cv2.CAP_V4L2)
 
+JOIN_VIDEO_GROUP = "join the video group (sudo usermod -aG video $USER) and log in again"
 CAMERA_CURES = {
-    "Linux": "close other apps that use it, and join the video group (sudo usermod -aG video $USER)",
+    "Linux": f"close other apps that use it, and {JOIN_VIDEO_GROUP}",
     "Darwin": "close other apps that use it, and allow your terminal in System Settings > Privacy & Security"
     " > Camera",
     "Windows": "close other apps that use it, and allow desktop apps in Settings > Privacy & security"
@@ -21,7 +22,7 @@ CAMERA_CURES = {
 
 # The devices that the virtual camera can write to.
 _OUTPUT_NAMES = ("obs virtual camera", "obs-camera", "unity video capture", "tonguereenact")
-_LINUX_LOOPBACKS = Path("/sys/devices/virtual/video4linux")
+LINUX_LOOPBACKS = Path("/sys/devices/virtual/video4linux")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class CameraDevice:
     def is_virtual(self) -> bool:
         """Whether our own output may come back through it."""
         named = any(name in self.name.lower() for name in _OUTPUT_NAMES)
-        return named or (_LINUX_LOOPBACKS / f"video{self.index}").exists()
+        return named or (LINUX_LOOPBACKS / f"video{self.index}").exists()
 
     def __str__(self) -> str:
         return f"{self.index} ({self.name})"

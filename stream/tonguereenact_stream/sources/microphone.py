@@ -64,7 +64,13 @@ def _portaudio() -> Any:
 
 
 def _inputs() -> list[dict[str, Any]]:
-    return [device for device in _portaudio().query_devices() if device["max_input_channels"]]
+    audio = _portaudio()
+    # PortAudio cannot read a WDM-KS device by blocking. Windows lists the same microphone under others too.
+    return [
+        device
+        for device in audio.query_devices()
+        if device["max_input_channels"] and "WDM-KS" not in audio.query_hostapis(device["hostapi"])["name"]
+    ]
 
 
 def _index_of(name: str) -> int | None:
