@@ -3,17 +3,22 @@
 import asyncio
 import os
 import signal
+import ssl
 from contextlib import ExitStack
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
 
 from tests.cli.stand_in import started
 from tests.stream.clients import Viewer
 from tests.stream.clips import make_clip
 from tests.stream.fakes import GREEN, until
 from tests.stream.programs import free_port, mediamtx
+from tests.stream.studios import TOKEN, running_studio
 from tonguereenact_stream import StreamError
 from tonguereenact_stream.peers.publisher import Publisher
+from tonguereenact_stream.studio import tls
 
 PASSWORD = "open-sesame"
 
@@ -56,3 +61,61 @@ async def test_a_wrong_password_and_a_wrong_address_are_told_apart(tmp_path):
             with pytest.raises(StreamError, match=f"refused the stream .*; check {cure}"):
                 await publisher.connect()
             await publisher.close()
+
+
+def balancer(target, status=307):
+    async def redirect(request):
+        return web.Response(status=status, headers={"Location": target or str(request.url)})
+
+    app = web.Application()
+    app.router.add_post("/whip", redirect)
+    return TestServer(app)
+
+
+@pytest.mark.parametrize("status", [307, 308])
+async def test_the_token_follows_a_redirect_to_another_origin_and_ends_the_session_there(tmp_path, status):
+    async with (
+        running_studio(tmp_path, token=TOKEN) as studio,
+        balancer(f"{studio.url}/whip", status) as front,
+    ):
+        ended, dismiss = [], studio.room.dismiss
+        studio.room.dismiss = lambda peer: (ended.append(peer), dismiss(peer))[1]
+        publisher = Publisher(str(front.make_url("/whip")), TOKEN, [], None, sound=False)
+        await publisher.connect()
+        driver = studio.room.driver
+        await publisher.close()
+        assert ended == [driver]
+
+
+async def test_the_token_never_goes_from_https_to_http(tmp_path, monkeypatch):
+    certificate = tls.own_certificate(tmp_path, "127.0.0.1")
+    monkeypatch.setattr(
+        "aiohttp.connector._SSL_CONTEXT_VERIFIED", ssl.create_default_context(cafile=certificate)
+    )
+    async with running_studio(tmp_path, token=TOKEN) as studio:
+        front = balancer(f"{studio.url}/whip")
+        await front.start_server(ssl=tls.server_context(certificate))
+        publisher = Publisher(str(front.make_url("/whip")), TOKEN, [], None, sound=False)
+        with pytest.raises(StreamError, match="redirects from https to http"):
+            await publisher.connect()
+        assert studio.room.driver is None
+        await publisher.close()
+        await front.close()
+
+
+async def test_a_circle_of_redirects_ends():
+    async with balancer(None) as front:
+        publisher = Publisher(str(front.make_url("/whip")), None, [], None, sound=False)
+        with pytest.raises(StreamError, match="redirects without end"):
+            await publisher.connect()
+        await publisher.close()
+
+
+async def test_a_password_in_the_address_reaches_the_server(tmp_path):
+    port = free_port()
+    with mediamtx(tmp_path, port, PASSWORD) as log:
+        url = f"http://studio:{PASSWORD}@127.0.0.1:{port}/avatar/whip"
+        publisher = Publisher(url, None, [], None, sound=False)
+        await publisher.connect()
+        await publisher.close()
+        await until(lambda: "closed" in log.read_text())

@@ -11,6 +11,7 @@ MAX_SDP_BYTES = 64_000
 MAX_CANDIDATES = 100
 
 _HIDDEN_CANDIDATES = re.compile(r"^a=(?:candidate:.*\.local .*|end-of-candidates.*)\n?", re.MULTILINE)
+_H264_PROFILE = re.compile(r"^(a=fmtp:(\d+) .*profile-level-id=)([0-9a-fA-F]{6})", re.MULTILINE)
 
 
 class BadDescription(Exception):
@@ -41,6 +42,17 @@ def without_hidden_candidates(sdp: str) -> str:
     Their own checks tell us the address, as long as the list of candidates is left open.
     """
     return _HIDDEN_CANDIDATES.sub("", sdp)
+
+
+def as_baseline(offer: str) -> str:
+    """aiortc takes only H.264's Baseline, though it decodes any profile. FFmpeg sends High."""
+    return _H264_PROFILE.sub(r"\g<1>42e01f", offer)
+
+
+def with_offered_profiles(answer: str, offer: str) -> str:
+    """Undoes `as_baseline`: an answer must name each payload type's profile as the offer did."""
+    offered = {payload: profile for _, payload, profile in _H264_PROFILE.findall(offer)}
+    return _H264_PROFILE.sub(lambda line: line[1] + offered.get(line[2], line[3]), answer)
 
 
 def video_codec(answer: str) -> str:

@@ -1,9 +1,10 @@
 """Sends the picture to a media server by WHIP, and connects again when the line drops."""
 
 import asyncio
+import base64
 import contextlib
 import logging
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from http import HTTPStatus
 
 import aiohttp
@@ -21,6 +22,8 @@ logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
 REQUEST_SECONDS = 15.0
+MAX_REDIRECTS = 10
+_REDIRECTS = (HTTPStatus.TEMPORARY_REDIRECT, HTTPStatus.PERMANENT_REDIRECT)  # the others turn POST into GET
 
 
 class Publisher:
@@ -41,7 +44,8 @@ class Publisher:
             )
         if token and self._url.user:
             raise StreamError("the media server is given both a token and a password; leave one out")
-        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._headers = _authorization(self._url, token)
+        self._url = self._endpoint = self._url.with_user(None)  # the endpoint is where redirects last led
         self._ice_servers = ice_servers
         self._kinds = ["video", "audio"] if sound else ["video"]
         self._broadcast = Broadcast(kilobits)
@@ -95,12 +99,8 @@ class Publisher:
                 await asyncio.sleep(RETRY_SECONDS)
 
     async def _post(self, offer: str) -> str:
-        headers = {**self._headers, "Content-Type": "application/sdp"}
-        timeout = aiohttp.ClientTimeout(REQUEST_SECONDS)
         try:
-            async with aiohttp.request(
-                "POST", self._url, data=offer, headers=headers, timeout=timeout
-            ) as reply:
+            async with self._posted(offer) as reply:
                 if reply.status != HTTPStatus.CREATED:
                     cure = "check the token" if reply.status in (401, 403) else "check the WHIP address"
                     raise StreamError(f"{self._place} refused the stream (HTTP {reply.status}); {cure}")
@@ -116,6 +116,28 @@ class Publisher:
                 f"cannot reach {self._place} ({cause}); check the address and the server"
             ) from error
 
+    @contextlib.asynccontextmanager
+    async def _posted(self, offer: str) -> AsyncIterator[aiohttp.ClientResponse]:
+        """The last reply. RFC 9725 has servers redirect to other hosts; aiohttp would drop the token."""
+        headers = {**self._headers, "Content-Type": "application/sdp"}
+        url, timeout = self._url, aiohttp.ClientTimeout(REQUEST_SECONDS)
+        for _ in range(1 + MAX_REDIRECTS):
+            async with aiohttp.request(
+                "POST", url, data=offer, headers=headers, timeout=timeout, allow_redirects=False
+            ) as reply:
+                if reply.status not in _REDIRECTS or "Location" not in reply.headers:
+                    self._endpoint = url
+                    yield reply
+                    return
+                onward = url.join(URL(reply.headers["Location"]))
+            if self._headers and url.scheme == "https" and onward.scheme != "https":
+                raise StreamError(
+                    f"{self._place} redirects from https to http, where anyone could read the token; "
+                    "ask its owner for an https address"
+                )
+            url = onward
+        raise StreamError(f"{self._place} redirects without end; check the WHIP address")
+
     async def _hang_up(self) -> None:
         peer, resource, self._peer, self._resource = self._peer, self._resource, None, None
         try:
@@ -127,15 +149,20 @@ class Publisher:
                 await peer.close()
 
     async def _delete(self, resource: URL) -> None:
-        trusted = resource.origin() == self._url.origin()  # the secret goes only where the user sent it
-        if trusted and self._url.user:
-            resource = resource.with_user(self._url.user).with_password(self._url.password)
+        trusted = resource.origin() in (self._url.origin(), self._endpoint.origin())  # these know the secret
         headers, timeout = self._headers if trusted else {}, aiohttp.ClientTimeout(RETRY_SECONDS)
         with contextlib.suppress(
             aiohttp.ClientError, TimeoutError
         ):  # the server times the session out itself
             async with aiohttp.request("DELETE", resource, headers=headers, timeout=timeout):
                 pass
+
+
+def _authorization(url: URL, token: str | None) -> dict[str, str]:
+    if url.user:
+        secret = base64.b64encode(f"{url.user}:{url.password or ''}".encode()).decode()
+        return {"Authorization": f"Basic {secret}"}
+    return {"Authorization": f"Bearer {token}"} if token else {}
 
 
 def _checked(url: str) -> URL:

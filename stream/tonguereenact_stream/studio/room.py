@@ -7,7 +7,7 @@ from typing import Any
 from aiortc import RTCIceServer
 
 from tonguereenact_stream.peers.broadcast import Broadcast, add_feeds
-from tonguereenact_stream.peers.descriptions import offered_kinds
+from tonguereenact_stream.peers.descriptions import as_baseline, offered_kinds, with_offered_profiles
 from tonguereenact_stream.peers.intake import take_in
 from tonguereenact_stream.peers.peer import Peer
 from tonguereenact_stream.pipeline import Pipeline
@@ -38,7 +38,7 @@ class Room:
         async with self._admitting:
             peer = Peer(self.ice_servers)
             try:
-                answer = await peer.answer(offer)
+                answer = with_offered_profiles(await peer.answer(as_baseline(offer)), offer)
             except BaseException:
                 await peer.close()
                 raise
