@@ -1,25 +1,43 @@
-"""The real peers: Chromium and MediaMTX, found on the PATH."""
+"""The real peers: a browser and MediaMTX, found on the PATH."""
 
+import base64
+import json
 import os
-import shutil
 import socket
 import subprocess
 from contextlib import asynccontextmanager, contextmanager, suppress
 
-import pytest
+import cv2
 
+from tests import needs
+from tests.stream.clips import decode
 from tests.stream.fakes import PATIENCE, wait_until
 
+FIREFOX = os.environ.get("TONGUEREENACT_BROWSER") == "firefox"
+# Firefox's stand-in camera shows only a plain colour, so its track is swapped for one that plays the file.
+PLAY_AS_CAMERA = """
+const pictures = %s.map((data) => Object.assign(new Image(), { src: `data:image/jpeg;base64,${data}` }));
+const real = navigator.mediaDevices?.getUserMedia.bind(navigator.mediaDevices);
+if (real) navigator.mediaDevices.getUserMedia = async (wanted) => {
+  const stream = await real(wanted), [plain] = stream.getVideoTracks();
+  if (!plain) return stream;
+  await Promise.all(pictures.map((picture) => picture.decode()));
+  const [{ width, height }] = pictures;
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  const pen = canvas.getContext("2d");
+  let number = 0;
+  setInterval(() => pen.drawImage(pictures[number++ %% pictures.length], 0, 0), 33);
+  const [track] = canvas.captureStream().getVideoTracks(), settings = plain.getSettings();
+  Object.defineProperties(track, { getSettings: { value: () => settings }, label: { value: plain.label } });
+  return new MediaStream([track, ...stream.getAudioTracks()]);
+};
+"""
 
-def find_program(*names):
-    if path := next(filter(None, map(shutil.which, names)), None):
-        return path
-    give_up = pytest.fail if os.environ.get("TONGUEREENACT_REQUIRE_PEERS") else pytest.skip
-    give_up(f"{names[0]} is not on the PATH; .ci/install-peers installs it")
 
-
-def find_chromium():
-    return find_program("chromium", "chromium-browser", "google-chrome")
+def find_browser():
+    if FIREFOX:
+        return needs.program("firefox-esr", "firefox")
+    return needs.program("chromium", "chromium-browser", "google-chrome")
 
 
 def free_port(kind=socket.SOCK_STREAM):
@@ -29,27 +47,47 @@ def free_port(kind=socket.SOCK_STREAM):
 
 
 @asynccontextmanager
-async def chromium(camera, **options):
+async def open_browser(camera=None, **options):
     """A browser whose camera plays a .y4m file. An error in a page's script fails the test."""
     from playwright.async_api import async_playwright, expect
 
-    flags = [
-        "--use-fake-ui-for-media-stream",
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-video-capture={camera}",
-        "--disable-gpu",
-        "--disable-features=WebRtcHideLocalIpsWithMdns",  # so that it sends no multicast
-    ]
-    program, errors = find_chromium(), []
+    program, errors = find_browser(), []
     expect.set_options(timeout=PATIENCE * 1000)
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=program, args=flags)
+        browser = await (_firefox if FIREFOX else _chromium)(playwright, program, camera)
         context = await browser.new_context(**options)
         context.set_default_timeout(PATIENCE * 1000)
         context.on("weberror", lambda error: errors.append(error.error))
+        if FIREFOX and camera:
+            pictures = (cv2.imencode(".jpg", rgb[..., ::-1])[1] for _, rgb in decode(camera))
+            await context.add_init_script(
+                PLAY_AS_CAMERA % json.dumps([base64.b64encode(each).decode() for each in pictures])
+            )
         yield context
         await browser.close()
     assert not errors
+
+
+def _chromium(playwright, program, camera):
+    flags = [
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-video-capture={camera or ''}",
+        "--disable-gpu",
+        "--disable-features=WebRtcHideLocalIpsWithMdns",  # so that it sends no multicast
+    ]
+    return playwright.chromium.launch(executable_path=program, args=flags)
+
+
+def _firefox(playwright, program, _camera):
+    preferences = {
+        "media.navigator.streams.fake": True,
+        "media.navigator.permission.disabled": True,
+        "media.peerconnection.ice.obfuscate_host_addresses": False,
+    }
+    return playwright.firefox.launch(
+        channel="moz-firefox", executable_path=program, firefox_user_prefs=preferences
+    )
 
 
 @contextmanager
@@ -79,7 +117,7 @@ paths:
             return True
 
     log = folder / "mediamtx.log"
-    command = [find_program("mediamtx"), "mediamtx.yml"]
+    command = [needs.program("mediamtx"), "mediamtx.yml"]
     with (
         log.open("w") as output,
         subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as server,

@@ -1,11 +1,12 @@
 import asyncio
+import shutil
 
 import numpy as np
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 from playwright.async_api import expect
 
-from tests.stream.programs import chromium
+from tests.stream.programs import open_browser
 from tonguereenact.cli import main
 from tonguereenact.training.labels import (
     ACCEPTED,
@@ -13,6 +14,7 @@ from tonguereenact.training.labels import (
     Label,
     labels_of,
     load_labels,
+    reviewed_path,
     round_path,
     save_labels,
 )
@@ -35,7 +37,7 @@ def run(tmp_path):
 
 def test_a_person_corrects_accepts_and_rejects(run):
     async def review():
-        async with TestServer(Review(run).app()) as server, chromium("") as browser:
+        async with TestServer(Review(run).app()) as server, open_browser() as browser:
             page = await browser.new_page()
             await page.goto(str(server.make_url("/")))
             await expect(page.locator("#name")).to_have_text(NAME)
@@ -52,13 +54,63 @@ def test_a_person_corrects_accepts_and_rejects(run):
     assert np.array_equal(labels["b#0"].mask, load_labels(round_path(run, 1))[0].mask)
 
 
+async def addresses(client):
+    return {label["name"]: f"/labels/{label['id']}" for label in await (await client.get("/labels")).json()}
+
+
+def served(run):
+    return TestClient(TestServer(Review(run).app()))
+
+
+def test_two_servers_on_one_run_keep_each_others_verdicts(run):
+    async def review():
+        async with served(run) as first, served(run) as second:
+            where = await addresses(first)
+            assert (await first.post(f"{where[NAME]}/accept")).ok
+            assert (await second.post(f"{where['b#0']}/reject")).ok
+            return [label["reviewed"] for label in await (await first.get("/labels")).json()]
+
+    assert asyncio.run(review()) == [True, True]
+    assert [label.verdict for label in labels_of(run).values()] == [REJECTED_IN_REVIEW, ACCEPTED]
+
+
+def test_an_old_tab_works_after_a_restart_only_on_the_same_faces_of_the_same_run(run, tmp_path_factory):
+    async def old_tab(folder, address=None):
+        async with served(folder) as client:
+            return (await client.post(f"{address}/reject")).status if address else await addresses(client)
+
+    address = asyncio.run(old_tab(run))[NAME]
+    other = shutil.copytree(run, tmp_path_factory.mktemp("other") / "run")
+    assert [asyncio.run(old_tab(folder, address)) for folder in (other, run)] == [404, 200]
+    assert not reviewed_path(other).exists()
+    reviewed_path(run).unlink()
+    namesakes = [label._replace(picture=label.picture // 2) for label in load_labels(round_path(run, 1))]
+    save_labels(round_path(run, 1), namesakes)
+    assert asyncio.run(old_tab(run, address)) == 404
+
+
+@pytest.mark.parametrize("harm", ["cut", "zeroed", "version"])
+def test_unreadable_verdicts_are_kept_and_never_to_be_deleted(run, capsys, harm):
+    path = reviewed_path(run)
+    whole = round_path(run, 1).read_bytes()
+    path.write_bytes(whole[:300] if harm == "cut" else whole[:300] + bytes(100) + whole[400:])
+    if harm == "version":
+        np.savez(path, version=2)
+    before = path.read_bytes()
+    assert main(["review", str(run)]) == 2
+    message = capsys.readouterr().err.replace(str(run), "")
+    assert ("upgrade" if harm == "version" else "restore it from a copy") in message
+    assert "delete" not in message and path.read_bytes() == before
+
+
 def test_bad_requests_change_nothing(run):
     async def statuses():
         async with TestClient(TestServer(Review(run).app())) as client:
+            address = (await addresses(client))[NAME]
             return [
-                (await client.post("/labels/1/accept", data=b"no picture")).status,
-                (await client.post("/labels/2/accept")).status,
-                (await client.post("/labels/1/accept", headers={"Origin": "http://elsewhere.test"})).status,
+                (await client.post(f"{address}/accept", data=b"no picture")).status,
+                (await client.post("/labels/1/accept")).status,
+                (await client.post(f"{address}/accept", headers={"Origin": "http://elsewhere.test"})).status,
             ]
 
     assert asyncio.run(statuses()) == [422, 404, 403]

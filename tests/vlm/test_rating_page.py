@@ -1,9 +1,10 @@
 import asyncio
+import json
 
 from aiohttp.test_utils import TestClient, TestServer
 from playwright.async_api import expect
 
-from tests.stream.programs import chromium
+from tests.stream.programs import open_browser
 from tests.vlm.tiny import blank_study, made_up_verdict
 from tonguereenact.evaluation.vlm.folder import ABLATIONS
 from tonguereenact.training.review.rating import RatingReview
@@ -21,7 +22,7 @@ def test_a_person_rates_a_frame_and_finds_it_again(tmp_path):
         }
 
     async def review():
-        async with TestServer(RatingReview(study).app()) as server, chromium("") as browser:
+        async with TestServer(RatingReview(study).app()) as server, open_browser() as browser:
             page = await browser.new_page()
             await page.goto(str(server.make_url("/")))
             await expect(page.locator("#name")).to_have_text(f"{NAME} by c.mp4, frame 0")
@@ -44,21 +45,22 @@ def test_a_person_rates_a_frame_and_finds_it_again(tmp_path):
 
 
 def test_the_order_stays_hidden_and_bad_requests_change_nothing(tmp_path):
-    study = blank_study(tmp_path, 1)
+    study, other = blank_study(tmp_path / "one", 1), blank_study(tmp_path / "other", 1)
     body = made_up_verdict(study.lineups()[0]).model_dump_json()
 
     async def statuses():
         async with TestClient(TestServer(RatingReview(study).app())) as client:
             listing = await (await client.get("/lineups")).text()
             assert not any(ablation in listing for ablation in ABLATIONS)
+            address = f"/lineups/{json.loads(listing)[0]['id']}"
+            async with TestClient(TestServer(RatingReview(other).app())) as restarted:
+                assert (await restarted.post(address, data=body)).status == 404
             return [
-                (await client.post("/lineups/0", data=body.replace("4", "9"))).status,
-                (await client.post("/lineups/0", data=b"\xff")).status,
-                (await client.post("/lineups/1", data=body)).status,
-                (
-                    await client.post("/lineups/0", data=body, headers={"Origin": "http://elsewhere.test"})
-                ).status,
+                (await client.post(address, data=body.replace("4", "9"))).status,
+                (await client.post(address, data=b"\xff")).status,
+                (await client.post("/lineups/0", data=body)).status,
+                (await client.post(address, data=body, headers={"Origin": "http://elsewhere.test"})).status,
             ]
 
     assert asyncio.run(statuses()) == [422, 422, 404, 403]
-    assert not study.ratings()
+    assert not study.ratings() and not other.ratings()

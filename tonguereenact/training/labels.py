@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from tonguereenact.training.faces import Face
-from tonguereenact.training.stored import load_arrays, save_arrays
+from tonguereenact.training.stored import MADE_AGAIN, load_arrays, locked, save_arrays
 
 ACCEPTED = "accepted"  # any other verdict is the reason for a rejection
 REJECTED_IN_REVIEW = "rejected in review"
@@ -39,13 +39,24 @@ def save_labels(path: Path, labels: Sequence[Label]) -> None:
     )
 
 
-def load_labels(path: Path) -> list[Label]:
+def load_labels(path: Path, cure: str = MADE_AGAIN) -> list[Label]:
     """None, if there is no such file."""
     if not path.exists():
         return []
-    arrays = load_arrays(path)
+    arrays = load_arrays(path, Label._fields, cure)
     rows = zip(*(arrays[field] for field in Label._fields), strict=True)
     return [Label(str(name), picture, mask, str(verdict)) for name, picture, mask, verdict in rows]
+
+
+def load_reviewed(run: Path) -> dict[str, Label]:
+    cure = "it holds your verdicts, so restore it from a copy, or keep it elsewhere and review again"
+    return {label.name: label for label in load_labels(reviewed_path(run), cure)}
+
+
+def save_reviewed(run: Path, label: Label) -> None:
+    """Add one verdict to those on disk now, which another server may have added to."""
+    with locked(reviewed_path(run)):
+        save_labels(reviewed_path(run), list((load_reviewed(run) | {label.name: label}).values()))
 
 
 def labels_of(run: Path, faces: Sequence[Face] = (), rounds: int | None = None) -> dict[str, Label]:
@@ -53,7 +64,7 @@ def labels_of(run: Path, faces: Sequence[Face] = (), rounds: int | None = None) 
     count = len(list(round_path(run, 0).parent.glob("round-*.npz"))) if rounds is None else rounds
     sets = [_first_layout(run, faces), *(load_labels(round_path(run, 1 + index)) for index in range(count))]
     labels = {label.name: label for each in sets for label in each}
-    return labels | {label.name: label for label in load_labels(reviewed_path(run)) if label.name in labels}
+    return labels | {name: label for name, label in load_reviewed(run).items() if name in labels}
 
 
 def labelled(faces: Iterable[Face], labels: dict[str, Label]) -> list[Face]:

@@ -58,7 +58,7 @@ function tell(news = "") {
 async function open(lineup) {
   [current, opening] = [null, lineup];
   const pictures = [...sheet.querySelectorAll("img")];
-  for (const picture of pictures) picture.src = `/lineups/${lineup.number}/${picture.dataset.name}`;
+  for (const picture of pictures) picture.src = `/lineups/${lineup.id}/${picture.dataset.name}`;
   const loads = await Promise.allSettled(pictures.map((picture) => picture.decode()));
   if (opening !== lineup) return;
   showVerdict(lineup.verdict);
@@ -74,7 +74,7 @@ async function save(event) {
   const [lineup, verdict] = [current, readVerdict()];
   if (!lineup) return;
   try {
-    const response = await fetch(`/lineups/${lineup.number}`, { method: "POST", body: JSON.stringify(verdict) });
+    const response = await fetch(`/lineups/${lineup.id}`, { method: "POST", body: JSON.stringify(verdict) });
     if (!response.ok) throw new Error(await response.text());
   } catch (error) {
     return tell(`Not saved: ${error.message}. `);

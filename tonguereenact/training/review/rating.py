@@ -4,19 +4,21 @@ from pathlib import Path
 
 from aiohttp import web
 
-from tonguereenact.evaluation.vlm.folder import PICTURES, StudyFolder
+from tonguereenact.evaluation.vlm.folder import PICTURES, Lineup, StudyFolder
 from tonguereenact.evaluation.vlm.verdicts import parse_verdict
+from tonguereenact.training.review.identity import addressed, identity
 from tonguereenact_stream import StreamError
 from tonguereenact_stream.studio.access import Access, Role
 from tonguereenact_stream.studio.routing import Route, guarded_app, static_routes
 
-_LINEUP = "/lineups/{number:[0-9]{1,9}}"
+_LINEUP = "/lineups/{id}"
 
 
 class RatingReview:
     def __init__(self, study: StudyFolder) -> None:
-        self._study, self._ratings = study, study.ratings()
-        self._lineups = {lineup.number: lineup for lineup in study.lineups()}
+        self._study = study
+        study.ratings()  # a damaged one is reported before the page opens
+        self._lineups = {self._identity(lineup): lineup for lineup in study.lineups()}
 
     def app(self) -> web.Application:
         routes: list[Route] = [
@@ -28,30 +30,30 @@ class RatingReview:
         return guarded_app(routes, Access(None))
 
     async def _listing(self, _: web.Request) -> web.Response:
-        verdicts = {number: verdict.model_dump() for number, verdict in self._ratings.items()}
+        verdicts = {number: verdict.model_dump() for number, verdict in self._study.ratings().items()}
         return web.json_response(
             [
-                {**lineup.model_dump(exclude={"order"}), "verdict": verdicts.get(number)}
-                for number, lineup in self._lineups.items()
+                {"id": key, **lineup.model_dump(exclude={"order"}), "verdict": verdicts.get(lineup.number)}
+                for key, lineup in self._lineups.items()
             ]
         )
 
     async def _picture(self, request: web.Request) -> web.FileResponse:
-        path = self._study.picture(self._number(request), request.match_info["picture"])
+        path = self._study.picture(addressed(request, self._lineups).number, request.match_info["picture"])
         return web.FileResponse(path, headers={"Content-Type": "image/jpeg"})
 
     async def _rate(self, request: web.Request) -> web.Response:
-        number, verdict = self._number(request), parse_verdict(await request.read())
+        number, verdict = addressed(request, self._lineups).number, parse_verdict(await request.read())
         if verdict is None:
             raise web.HTTPUnprocessableEntity(text="a rating answers all four criteria, as JSON")
         try:
             self._study.save_rating(number, verdict)
         except (OSError, StreamError) as error:
             raise web.HTTPInsufficientStorage(text=str(error)) from error
-        self._ratings[number] = verdict
         return web.Response(status=204)
 
-    def _number(self, request: web.Request) -> int:
-        if (number := int(request.match_info["number"])) not in self._lineups:
-            raise web.HTTPNotFound(text="there is no such frame")
-        return number
+    def _identity(self, lineup: Lineup) -> str:
+        # A study that is made again in the same folder may have the same names, but not the same pictures.
+        pictures = (self._study.picture(lineup.number, name) for name in PICTURES)
+        sizes = [path.stat().st_size for path in pictures if path.exists()]
+        return identity(self._study.path, lineup.model_dump_json().encode(), repr(sizes).encode())

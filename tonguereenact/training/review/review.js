@@ -4,7 +4,7 @@ const pen = canvas.getContext("2d");
 const GREEN = "#0f6";
 const SIZES = ["small", "medium", "large"];
 
-const labels = (await (await fetch("/labels")).json()).map((label, index) => ({ ...label, index }));
+const labels = await (await fetch("/labels")).json();
 labels.sort((one, other) => SIZES.indexOf(one.size) - SIZES.indexOf(other.size));
 let current = null; // none while a mask loads, so that no verdict lands on another face's
 
@@ -16,9 +16,9 @@ function describe(label) {
 async function open(label) {
   current = null;
   const mask = new Image();
-  mask.src = `/labels/${label.index}/mask?${Date.now()}`;
+  mask.src = `/labels/${label.id}/mask?${Date.now()}`;
   await mask.decode();
-  element("picture").src = `/labels/${label.index}/picture`;
+  element("picture").src = `/labels/${label.id}/picture`;
   [canvas.width, canvas.height] = [mask.width, mask.height];
   pen.drawImage(mask, 0, 0);
   pen.globalCompositeOperation = "source-in";
@@ -35,7 +35,7 @@ async function decide(verdict) {
   if (!label) return;
   try {
     const body = await new Promise((resolve) => canvas.toBlob(resolve));
-    const response = await fetch(`/labels/${label.index}/${verdict}`, { method: "POST", body });
+    const response = await fetch(`/labels/${label.id}/${verdict}`, { method: "POST", body });
     if (!response.ok) throw new Error(await response.text());
     describe(Object.assign(label, await response.json()));
     await open(labels[labels.indexOf(label) + 1] ?? label);
