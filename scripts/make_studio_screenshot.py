@@ -10,7 +10,7 @@ from PIL import Image
 
 from tests.cli.stand_in import started
 from tests.stream.clips import make_clip
-from tests.stream.programs import chromium
+from tests.stream.programs import open_browser
 from tonguereenact import assets
 from tonguereenact_stream import read_frames
 
@@ -29,7 +29,7 @@ async def main(folder: Path) -> None:
     Image.fromarray(frames[0]).save(folder / "Second face.jpg")
     with started("serve", "--port", 0, "--recordings", folder, module="tonguereenact") as serve:
         url = (await asyncio.to_thread(serve.stdout.readline)).split()[-1]
-        async with chromium(camera, viewport={"width": 1200, "height": 760}) as browser:
+        async with open_browser(camera, viewport={"width": 1200, "height": 760}) as browser:
             page = await browser.new_page()
             await page.goto(url)
             sample = await page.locator("#portraits [aria-pressed=true]").element_handle()

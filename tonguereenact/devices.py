@@ -2,6 +2,7 @@
 
 import ctypes
 import logging
+import re
 import sys
 from importlib.util import find_spec
 
@@ -9,6 +10,7 @@ from tonguereenact.errors import InputError
 from tonguereenact.runtime import CpuRuntime, Runtime
 
 _DRIVER = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
+_OLDEST_GPU = (7, 5)  # the compute capability from which CUDA 13 compiles
 _log = logging.getLogger("tonguereenact")
 
 
@@ -63,13 +65,27 @@ def torch_device(device: str) -> str:
     """For plain torch, which needs none of our kernels: "cpu" or "cuda"."""
     import torch
 
-    if device == "cuda":
+    if device == "cpu" or (device == "auto" and not torch.cuda.is_available()):
+        return "cpu"
+    try:
         _require_gpu()
-    return "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+    except InputError as error:
+        if device == "cuda":
+            raise
+        _log.warning(f"The CPU does the work, as {error}")
+        return "cpu"
+    return "cuda"
 
 
 def require_kernels() -> None:
     """Raises unless the extra is installed, and our kernels compile and load on a GPU."""
+    import torch
+
+    if torch.cuda.is_available() and torch.cuda.get_device_capability() < _OLDEST_GPU:
+        raise InputError(
+            f"the {torch.cuda.get_device_name()} is too old for the GPU's fast path, which needs a GTX 16 or "
+            "RTX 20 series or later: use the CPU"
+        )
     _require_gpu()
     # Torch brings NVRTC along, so only gsplat tells that the user asked for this path.
     if not find_spec("gsplat"):
@@ -93,4 +109,13 @@ def _require_gpu() -> None:
     if not torch.cuda.is_available():
         raise InputError(
             "torch sees no CUDA device: install an NVIDIA driver and torch's CUDA build, or use the CPU"
+        )
+    # It sees any GPU that the driver does, even one older than all the kernels that it was built with.
+    major, minor = torch.cuda.get_device_capability()
+    if 10 * major + minor < min(
+        map(int, re.findall(r"\d+", " ".join(torch.cuda.get_arch_list()))), default=0
+    ):
+        raise InputError(
+            f"torch {torch.__version__} has no kernels for the {torch.cuda.get_device_name()}: "
+            "use the CPU, or install a build of torch for an older CUDA from pytorch.org"
         )

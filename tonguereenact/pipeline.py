@@ -85,7 +85,7 @@ class Reenactor:
         segmenter: str | PathLike[str] | None = None,
         weights: str | PathLike[str] | None = None,
     ) -> Self:
-        """`portrait` is a path or a binary file; without it, the bundled sample is used."""
+        """`portrait` is a path, a binary file, an RGB array or a PIL image; by default, the sample."""
         width, height = (size, size) if isinstance(size, int) else size
         if not (MIN_SIDE <= width <= MAX_SIDE and MIN_SIDE <= height <= MAX_SIDE):
             raise InputError(

@@ -1,19 +1,34 @@
 """Where a frame runs. The frame's code only hands arrays between a runtime's stages and kernels."""
 
 import logging
+import os
 from typing import Protocol
 
 import numpy as np
 
+from tonguereenact.errors import InputError
 from tonguereenact.paths import cache_dir
 from tonguereenact_engines import Array, Runner, Stage
-from tonguereenact_engines.compiled import CompiledRunner
+from tonguereenact_engines.compiled import CompiledRunner, MismatchError
 from tonguereenact_engines.native.program import UnsupportedError
 from tonguereenact_kernels.cpu import windows
 from tonguereenact_kernels.cpu.canvas import splat_or_redraw
 from tonguereenact_kernels.gaussians import Gaussians
 
 logger = logging.getLogger(__name__)
+
+ENGINE_VARIABLE = "TONGUEREENACT_ENGINE"
+ENGINES = ("compiled", "onnxruntime")
+
+
+def chosen_engine() -> str:
+    """What runs the stages on a CPU."""
+    engine = os.environ.get(ENGINE_VARIABLE, "").strip().lower() or ENGINES[0]
+    if engine not in ENGINES:
+        raise InputError(
+            f"{ENGINE_VARIABLE} is {engine!r}, which is no engine: set it to {' or '.join(ENGINES)}"
+        )
+    return engine
 
 
 class Runtime(Protocol):
@@ -44,15 +59,17 @@ class CpuRuntime:
 
     def load(self, stage: Stage) -> Runner:
         exports = cache_dir() / "onnx"
-        try:
-            return CompiledRunner(stage, exports, cache_dir() / "compiled")
-        except UnsupportedError as lack:
-            from tonguereenact_engines.onnx_runtime import OnnxRunner
+        if chosen_engine() == "compiled":
+            try:
+                return CompiledRunner(stage, exports, cache_dir() / "compiled")
+            except UnsupportedError as lack:
+                cause = f"our compiler lacks {lack}"
+            except MismatchError as mismatch:
+                cause = f"its machine code is wrong on this processor ({mismatch}); please report it"
+            logger.warning("%s runs in ONNX Runtime, which is slower: %s", stage.name, cause)
+        from tonguereenact_engines.onnx_runtime import OnnxRunner
 
-            logger.warning(
-                "%s runs in ONNX Runtime, which is slower: our compiler lacks %s", stage.name, lack
-            )
-            return OnnxRunner(stage, exports)
+        return OnnxRunner(stage, exports)
 
     def array(self, values: np.ndarray) -> np.ndarray:
         return values

@@ -1,17 +1,29 @@
-"""Helpers for describing a stage without importing its torch module."""
+"""Describing a stage without importing its torch module."""
 
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from torch import nn
-
-
-def lazy_module(module: str, name: str) -> Callable[[], "nn.Module"]:
-    return lambda: getattr(import_module(module), name)()
+from tonguereenact_engines import Spec, Stage
+from tonguereenact_engines.sources import source_files
 
 
-def sources(folder: Path, *names: str) -> list[Path]:
-    return [folder / name for name in names]
+def lazy_stage(
+    name: str,
+    place: str,
+    inputs: Mapping[str, Spec],
+    outputs: Sequence[str],
+    state: Mapping[str, Spec] | None = None,
+    weights: Sequence[Path] = (),
+) -> Stage:
+    """`place` is the full name of a torch module's class, which is built from the paths of its weights."""
+    module, _, kind = place.rpartition(".")
+    return Stage(
+        name,
+        lambda: getattr(import_module(module), kind)(*weights),
+        inputs,
+        outputs,
+        state or {},
+        sources=lambda: [*source_files(module), *weights],
+        variant=kind,
+    )

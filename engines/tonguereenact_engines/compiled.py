@@ -1,36 +1,33 @@
 """A stage run as machine code, compiled once from its ONNX export. Only the first use imports torch."""
 
-import hashlib
-import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import llvmlite
 import numpy as np
 
-from tonguereenact_engines import native
-from tonguereenact_engines.files import make_once
+from tonguereenact_engines.cache import cached, is_sound
+from tonguereenact_engines.exports import exported_model
 from tonguereenact_engines.native.executable import Executable
 from tonguereenact_engines.native.processor import Processor
 from tonguereenact_engines.native.program import Program
+from tonguereenact_engines.sources import digest, source_files
 from tonguereenact_engines.stage import Runner, Spec, Stage
 
 
+class MismatchError(Exception):
+    """On this processor, the machine code does not give the export's results."""
+
+
 class CompiledRunner(Runner):
-    """Raises `UnsupportedError` for a stage that needs an operator which the compiler lacks."""
+    """Raises `UnsupportedError` for a stage with an operator that the compiler lacks, or `MismatchError`."""
 
     def __init__(self, stage: Stage, exports: Path, programs: Path) -> None:
-        path = programs / f"{stage.name}-{stage.fingerprint()}-{_compiler_fingerprint()}.zip"
-
-        def read() -> Program:
-            return Program.read(make_once(path, lambda draft: _compile(stage, exports).save(draft)))
-
-        try:
-            program = read()
-        except (zipfile.BadZipFile, KeyError, EOFError):  # a damaged cache file is made again
-            path.unlink(missing_ok=True)
-            program = read()
+        program = Program.read(cached(_path(stage, programs), lambda: _compile(stage, exports).to_bytes()))
+        if program.mismatch:
+            raise MismatchError(program.mismatch)
         self._executable = Executable(program, Processor.here())
         self._forms = [(spec.shape, np.dtype(spec.dtype)) for spec in stage.arguments]
         self.layout = program.layout
@@ -49,18 +46,29 @@ class CompiledRunner(Runner):
         return self._executable([np.ascontiguousarray(array) for array in arguments])
 
 
+def stored_program(stage: Stage, programs: Path) -> Program | None:
+    """None until the stage has been compiled for this processor."""
+    path = _path(stage, programs)
+    return Program.read(path) if is_sound(path) else None
+
+
+def _path(stage: Stage, programs: Path) -> Path:
+    return programs / f"{stage.name}-{stage.fingerprint}-{_compiler_fingerprint()}.zip"
+
+
 def _compile(stage: Stage, exports: Path) -> Program:
-    from tonguereenact_engines.models import exported_model
     from tonguereenact_engines.native.compiler import compile_tensors
     from tonguereenact_engines.native.lowering import lower
+    from tonguereenact_engines.onnx_runtime import OnnxRunner
+    from tonguereenact_engines.parity import mismatch
 
-    return compile_tensors(lower(exported_model(stage, exports)), Processor.here())
+    program = compile_tensors(lower(exported_model(stage, exports)), Processor.here())
+    return replace(
+        program, mismatch=mismatch(Executable(program, Processor.here()), OnnxRunner(stage, exports))
+    )
 
 
 @cache
 def _compiler_fingerprint() -> str:
     """A cache may be shared with another machine, or outlive an upgrade."""
-    digest = hashlib.sha256(repr((Processor.here(), llvmlite.__version__)).encode())
-    for source in sorted(Path(native.__file__).parent.glob("*.py")):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:12]
+    return digest(source_files(__name__), Processor.here(), llvmlite.__version__)

@@ -2,15 +2,16 @@
 
 import logging
 import warnings
-from pathlib import Path
 
 import torch
 
 from tonguereenact_engines.eager import zeros
 from tonguereenact_engines.stage import Stage
 
+OPSET = 20  # torch's default moves, and both compilers read each operator as this version defines it
 
-def export_onnx(stage: Stage, path: Path) -> None:
+
+def export_onnx(stage: Stage) -> bytes:
     # The exporter warns about optional packages and its own internals; none of it concerns a user.
     for name in ("torch.onnx", "onnxscript", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
@@ -19,8 +20,9 @@ def export_onnx(stage: Stage, path: Path) -> None:
             stage.build().eval(),
             tuple(zeros(spec) for spec in stage.arguments),
             input_names=[f"input_{index}" for index in range(len(stage.arguments))],
+            opset_version=OPSET,
             dynamo=True,
             verbose=False,
         )
     assert program is not None
-    path.write_bytes(program.model_proto.SerializeToString())
+    return program.model_proto.SerializeToString()

@@ -1,21 +1,30 @@
 """The cache of ONNX exports, which every engine but eager torch starts from."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from tonguereenact_engines.files import make_once
+from tonguereenact_engines.cache import cached
 from tonguereenact_engines.stage import Stage
+
+if TYPE_CHECKING:
+    import onnx
 
 
 def exported(stage: Stage, cache: Path) -> Path:
     """The stage's ONNX file. Only making it imports torch."""
-    return make_once(cache / f"{stage.name}-{stage.fingerprint()}.onnx", lambda draft: _export(stage, draft))
+    return cached(cache / f"{stage.name}-{stage.fingerprint}.onnx", lambda: _export(stage))
 
 
-def _export(stage: Stage, path: Path) -> None:
-    with tqdm(total=1, desc=f"First use: converting {stage.name}", bar_format="{desc} [{elapsed}]") as bar:
+def exported_model(stage: Stage, cache: Path) -> "onnx.ModelProto":
+    import onnx
+
+    return onnx.load(exported(stage, cache))
+
+
+def _export(stage: Stage) -> bytes:
+    with tqdm(total=1, desc=f"First use: converting {stage.name}", bar_format="{desc} [{elapsed}]"):
         from tonguereenact_engines.export import export_onnx
 
-        export_onnx(stage, path)
-        bar.update()
+        return export_onnx(stage)

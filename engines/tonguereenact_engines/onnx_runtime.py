@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf
 
 from tonguereenact_engines.exports import exported
 from tonguereenact_engines.stage import Runner, Spec, Stage
@@ -15,12 +14,7 @@ onnxruntime.disable_telemetry_events()
 
 class OnnxRunner(Runner):
     def __init__(self, stage: Stage, cache: Path) -> None:
-        path = exported(stage, cache)
-        try:
-            self._session = _open(path)
-        except (InvalidProtobuf, InvalidArgument, Fail):  # a damaged cache file is made again
-            path.unlink(missing_ok=True)
-            self._session = _open(exported(stage, cache))
+        self._session = _open(exported(stage, cache))
         # The export drops arguments that the stage never reads.
         self._positions = {
             entry.name: int(entry.name.removeprefix("input_")) for entry in self._session.get_inputs()

@@ -1,11 +1,13 @@
 """What a stage is, said without importing torch."""
 
-import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from tonguereenact_engines.sources import digest, source_files
 
 if TYPE_CHECKING:
     from torch import nn
@@ -30,19 +32,18 @@ class Stage:
     inputs: Mapping[str, Spec]
     outputs: Sequence[str]
     state: Mapping[str, Spec] = field(default_factory=dict)
-    sources: Sequence[Path] = ()  # the code and weights that the module is made from
+    sources: Callable[[], Iterable[Path]] = tuple  # the code and weights that the module is made from
     variant: str = ""  # whatever else changes the module
 
     @property
     def arguments(self) -> list[Spec]:
         return [*self.inputs.values(), *self.state.values()]
 
+    @cached_property
     def fingerprint(self) -> str:
         """Changes whenever an export of this stage would."""
-        digest = hashlib.sha256(repr((self.inputs, self.outputs, self.state, self.variant)).encode())
-        for source in self.sources:
-            digest.update(source.read_bytes())
-        return digest.hexdigest()[:16]
+        files = [*source_files("tonguereenact_engines.export"), *self.sources()]
+        return digest(files, self.inputs, self.outputs, self.state, self.variant)
 
 
 class Runner(ABC):

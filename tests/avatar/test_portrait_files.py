@@ -41,6 +41,10 @@ def deep_grey(photo, path):
     Image.fromarray(np.array(photo.convert("L")).astype(np.uint16) * 257).save(path)
 
 
+def float_grey(white):
+    return lambda photo, path: Image.fromarray(np.float32(photo.convert("L")) * (white / 255)).save(path)
+
+
 def saved_as(mode):
     return lambda photo, path: photo.convert(mode, palette=Image.Palette.ADAPTIVE).save(path, quality=95)
 
@@ -52,6 +56,9 @@ FILES = {
     "palette.png": saved_as("P"),
     "deep.png": deep,
     "grey-deep.png": deep_grey,
+    "grey-float.tiff": float_grey(1),
+    "grey-float-255.tif": float_grey(255),
+    "grey-32.tif": lambda photo, path: photo.convert("L").convert("I").save(path),
     "opaque.png": saved_as("RGBA"),
     "web.webp": saved_as("RGB"),
     "phone.heic": saved_as("RGB"),
@@ -166,3 +173,22 @@ def test_a_saved_picture_says_that_it_is_synthetic(name, photo, tmp_path):
     save_image(tmp_path / name, np.array(photo))
     with Image.open(tmp_path / name) as saved:
         assert "Synthetic" in saved.getexif()[ExifTags.Base.ImageDescription]
+
+
+def test_an_array_or_a_pil_image_is_the_same_as_its_file_and_is_left_alone(photo, tmp_path):
+    tagged(photo, tmp_path / "tagged.png")
+    expected = load_image(tmp_path / "tagged.png", 300)
+    with Image.open(tmp_path / "tagged.png") as opened:
+        bgr = np.array(photo)[..., ::-1].copy()
+        for given in (photo, opened, np.array(photo), bgr[..., ::-1], np.array(photo.convert("RGBA"))):
+            before = np.array(given)
+            assert np.array_equal(load_image(given, 300), expected)
+            assert np.array_equal(given, before)
+
+
+@pytest.mark.parametrize(
+    ("shape", "kind"), [((9, 9, 3), float), ((3, 9, 9), np.uint8), ((0, 9, 3), np.uint8)]
+)
+def test_an_array_that_is_no_picture_is_refused(shape, kind):
+    with pytest.raises(InputError, match=": give "):
+        load_image(np.zeros(shape, kind))

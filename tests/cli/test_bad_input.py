@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.cli.stand_in import WINDOWS
 from tests.stream.clips import make_clip
 from tests.stream.fakes import GREEN, disk_that_fills_at, picture_file
 
@@ -21,7 +22,7 @@ def files():
         ("render notes.txt -o old.mp4", "notes.txt is not a video"),
         ("render folder -o old.mp4", "folder is not a file"),
         ("render 'two\nlines.mp4' -o old.mp4", r"two\nlines.mp4 does not exist"),
-        (f"render {'x' * 300}.mp4 -o old.mp4", "too long"),
+        (f"render {'x' * 300}.mp4 -o old.mp4", "does not exist" if WINDOWS else "too long"),
         ("render missing.jpg in.mp4 -o old.mp4", "missing.jpg"),
         ("render notes.txt in.mp4 -o old.mp4", "is not a picture"),
         ("render in.mp4 -o in.mp4", "also an input"),

@@ -4,17 +4,18 @@ import json
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from tests.cli.stand_in import started
+from tests.cli.stand_in import ENDINGS, started
 from tests.stream.clips import beep_times, decode, make_clip
 from tests.stream.fakes import GREEN, wait_until
 from tests.stream.stamps import camera_picture, colour_of, is_colour, read_stamp, shows_camera
-from tonguereenact.cli import COMMANDS
+from tonguereenact.cli.dispatch import COMMANDS
 from tonguereenact_stream.speed_test import write_forward_and_back
 
 REPORT_KEYS = {"version", "frames", "dropped", "errors", "fps", "latency_ms", "stage_ms", "device"}
@@ -131,31 +132,45 @@ def test_the_speed_test_plays_the_named_frames_forward_and_back(tmp_path):
     assert [read_stamp(rgb) for _, rgb in decode(tmp_path / "camera.mp4")] == [3, 4, 5, 6, 5, 4]
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [*ENDINGS, "kill"])
 def test_however_live_is_ended_the_recording_plays(tmp_path, ending):
     clip, output = make_clip(tmp_path / "in.mp4", 10, beeps=[0.1]), tmp_path / "out.mp4"
     with started("live", "--camera", clip, "--duration", 100, "--record", output, "--size", 128) as live:
         (partial,) = wait_until(
             lambda: [path for path in tmp_path.glob("out.*") if path.stat().st_size > 3000]
         )
-        live.send_signal(ending)
+        live.kill() if ending == "kill" else live.send_signal(ending)
         _, errors = live.communicate(timeout=60)
-    killed = ending == signal.SIGKILL
+    killed = ending == "kill"
     assert killed or (live.returncode, errors, partial.exists()) == (0, "", False)
     frames = decode(partial if killed else output, whole=not killed)
     assert len(frames) > 10
     assert is_colour(frames[0][1], GREEN)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("ending", ENDINGS)
 def test_a_render_that_is_ended_early_keeps_its_frames(tmp_path, ending):
     clip, output = make_clip(tmp_path / "in.mp4", [camera_picture(1, (32, 32))] * 4000), tmp_path / "out.mp4"
     with started("render", clip, "-o", output, "--size", "1024") as render:
-        wait_until(lambda: list(tmp_path.glob("out.*")))
+        wait_until(lambda: any(path.stat().st_size for path in tmp_path.glob("out.*")))
         render.send_signal(ending)
         _, errors = render.communicate(timeout=60)
     assert render.returncode == 130
     assert f"the first {len(decode(output))} frames are in {output}" in errors
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".webm"])
+def test_a_render_keeps_its_frames_however_often_ctrl_c_is_pressed(tmp_path, suffix):
+    clip = make_clip(tmp_path / "in.mp4", [camera_picture(1, (32, 32))] * 4000)
+    with started("render", clip, "-o", tmp_path / f"out{suffix}", "--size", "1920x1080") as render:
+        render.stderr.read(1)  # the progress bar
+        while render.poll() is None:
+            render.send_signal(signal.SIGINT)
+            time.sleep(0.05)
+        errors = render.stderr.read()
+    (output,) = tmp_path.glob("out.*")
+    assert f"the first {len(decode(output))} frames are in {output}" in errors
+    assert "Traceback" not in errors
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -191,3 +206,25 @@ def test_doctor_fails_when_no_picture_can_be_made(run, webcams, virtual_camera, 
     result = run("doctor")
     assert result.status == 1
     assert "set TONGUEREENACT_CACHE" in result.out
+
+
+def test_doctor_reports_the_engine_that_the_user_chose(run, webcams, virtual_camera, monkeypatch):
+    assert "Engines         machine code for" in run("doctor").out
+    monkeypatch.setenv("TONGUEREENACT_ENGINE", "onnxruntime")
+    assert "Engines         ONNX Runtime" in run("doctor").out
+
+
+def test_running_out_of_memory_is_one_line(run, fake, monkeypatch):
+    monkeypatch.setattr(fake, "__call__", lambda *_: np.empty(2**60, np.uint8))
+    assert "not enough memory" in run("demo").refusal
+
+
+def test_ctrl_c_while_the_program_loads_is_quiet():
+    code = (
+        "import runpy, signal, sys\n"
+        "sys.addaudithook(lambda event, args: event == 'import' and args[0] in ('argparse', 'logging')"
+        " and signal.raise_signal(signal.SIGINT))\n"
+        "runpy.run_module('tonguereenact', run_name='__main__')"
+    )
+    result = subprocess.run([sys.executable, "-c", code, "demo"], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (130, "")

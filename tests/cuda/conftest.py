@@ -1,21 +1,42 @@
 import json
+import sys
 from functools import cache
 
 import pytest
 
-from tests.cuda.emulation import EmulatedKernels
+from tests import needs
 from tonguereenact.assets import SAMPLE_INFO
 from tonguereenact.cuda.samples import take_samples
-from tonguereenact_kernels.cuda.pixels import PixelKernels, pixel_source
+
+
+class _NeedsTheExtra(pytest.Module):
+    """NVIDIA's packages have no build for macOS, and these tests import them as they load."""
+
+    def collect(self):
+        needs.packages("cuda", "gsplat", "tensorrt_rtx")
+        self.add_marker("cuda")
+        self.add_marker("slow")
+        return super().collect()
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    return _NeedsTheExtra.from_parent(parent, path=module_path)
 
 
 @pytest.fixture(scope="session")
 def emulated():
+    if sys.platform != "linux":
+        pytest.skip("the kernels' emulation needs Linux's ucontext")
+    needs.program("g++")
+    from tests.cuda.emulation import EmulatedKernels
+
     return cache(EmulatedKernels)
 
 
 @pytest.fixture(scope="session")
 def pixels(emulated):
+    from tonguereenact_kernels.cuda.pixels import PixelKernels, pixel_source
+
     return PixelKernels(emulated(pixel_source()))
 
 

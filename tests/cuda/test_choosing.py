@@ -10,6 +10,7 @@ from tonguereenact.assets import SAMPLE_DRIVER
 from tonguereenact.cli import main
 from tonguereenact.cuda import gsplat_build
 from tonguereenact.cuda.check.__main__ import read_driver
+from tonguereenact_engines.cache import store
 
 
 @pytest.fixture
@@ -24,6 +25,7 @@ def pretended_gpu(monkeypatch, tmp_path):
         monkeypatch.setenv(name, "1")
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
     monkeypatch.setattr("torch.cuda.get_device_capability", lambda: (8, 9))
+    monkeypatch.setattr("torch.cuda.get_arch_list", lambda: ["sm_75", "sm_80", "sm_120", "compute_120"])
 
 
 @pytest.mark.parametrize("driver", [False, True])
@@ -43,6 +45,27 @@ def test_without_the_extra_the_next_best_path_runs(pretended_gpu, monkeypatch, c
     assert "install TongueReenact's extra [cuda]" in caplog.text
 
 
+def test_a_gpu_older_than_the_kernels_gets_a_cure_that_can_work(pretended_gpu, monkeypatch, caplog):
+    monkeypatch.setattr(devices, "has_nvidia_driver", lambda: True)
+    monkeypatch.setattr("torch.cuda.get_device_capability", lambda: (6, 1))
+    monkeypatch.setattr("torch.cuda.get_device_name", lambda: "GTX 1060")
+    assert (devices.choose_runtime("auto").name, devices.torch_device("auto")) == ("cpu", "cpu")
+    assert "GTX 1060 is too old" in caplog.text and "extra [cuda]" not in caplog.text
+    for choose in (devices.choose_runtime, devices.torch_device):
+        with pytest.raises(InputError, match="has no kernels for the GTX 1060"):
+            choose("cuda")
+    monkeypatch.setattr("torch.cuda.get_arch_list", lambda: ["sm_50", "sm_60", "sm_90"])
+    assert devices.torch_device("auto") == "cuda"
+
+
+def test_windows_is_not_sent_to_build_gsplat(pretended_gpu, monkeypatch, capfd):
+    monkeypatch.setattr("platform.system", lambda: "Windows")
+    monkeypatch.setattr(devices, "require_kernels", lambda: None)
+    monkeypatch.setattr(gsplat_build, "build", pytest.fail)
+    assert main(["build-engines", "--only", "gsplat"]) == 0
+    assert "the fused splat kernel draws the avatar instead" in capfd.readouterr().out
+
+
 def test_building_with_no_gpu_is_refused_in_one_line(no_gpu, capfd):
     assert main(["build-engines"]) == 2
     (line,) = capfd.readouterr().err.splitlines()
@@ -52,8 +75,7 @@ def test_building_with_no_gpu_is_refused_in_one_line(no_gpu, capfd):
 def test_a_stream_never_waits_for_gsplat_to_build(pretended_gpu):
     with pytest.raises(InputError, match="not built for this torch and GPU: run"):
         gsplat_build.rasteriser()
-    gsplat_build._path().parent.mkdir()
-    gsplat_build._path().write_bytes(b"damaged")
+    store(gsplat_build._path(), b"for another system")
     with pytest.raises(InputError, match="does not load: delete"):
         gsplat_build.rasteriser()
     assert "gsplat.cuda._backend" not in sys.modules

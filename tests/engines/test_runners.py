@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from tonguereenact import InputError
 from tonguereenact.runtime import CpuRuntime
 from tonguereenact_engines import Spec, Stage
 from tonguereenact_engines.compiled import CompiledRunner
 from tonguereenact_engines.eager import EagerRunner
-from tonguereenact_engines.files import replacing
+from tonguereenact_engines.native import compiler
 from tonguereenact_engines.onnx_runtime import OnnxRunner
 
 
@@ -36,8 +39,11 @@ def test_an_export_is_reused_and_a_damaged_one_made_again(tmp_path):
     OnnxRunner(summing(), tmp_path)
     OnnxRunner(summing(lambda: pytest.fail("built twice")), tmp_path)
     (export,) = tmp_path.glob("*.onnx")
-    export.write_bytes(export.read_bytes()[:50])
-    assert OnnxRunner(summing(), tmp_path)(np.float32([1, 2]), np.float32([0]))[0].tolist() == [2, 4]
+    whole, two = export.read_bytes(), np.float32(2).tobytes()
+    assert two in whole
+    for damaged in (whole[:50], whole.replace(two, bytes(4))):  # the second is still a valid model
+        export.write_bytes(damaged)
+        assert OnnxRunner(summing(), tmp_path)(np.float32([1, 2]), np.float32([0]))[0].tolist() == [2, 4]
 
 
 def test_a_program_is_reused_and_a_damaged_one_made_again(tmp_path):
@@ -69,17 +75,31 @@ def test_a_stage_that_cannot_be_compiled_runs_all_the_same_and_says_so(tmp_path,
 
 def test_changed_weights_get_another_export(tmp_path):
     weights = tmp_path / "weights"
-    stage, fingerprints = summing(sources=[weights]), set()
+    stage, fingerprints = summing(sources=lambda: [weights]), set()
     for content in (b"old", b"new", b"old"):
         weights.write_bytes(content)
-        fingerprints.add(stage.fingerprint())
+        fingerprints.add(replace(stage).fingerprint)
     assert len(fingerprints) == 2
 
 
-def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
-    path = tmp_path / "kept"
-    path.write_text("old")
-    with pytest.raises(OSError, match="full"), replacing(path) as draft:
-        draft.write_text("half")
-        raise OSError("full")
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+def test_wrong_machine_code_is_caught_once_and_never_runs(tmp_path, monkeypatch, caplog):
+    def miscompile(tensors, processor, compile_tensors=compiler.compile_tensors):
+        return compile_tensors(tensors[::-1], processor)
+
+    monkeypatch.setenv("TONGUEREENACT_CACHE", str(tmp_path))
+    for broken in (miscompile, lambda *_: pytest.fail("compiled twice")):
+        caplog.clear()
+        monkeypatch.setattr(compiler, "compile_tensors", broken)
+        assert CpuRuntime().load(summing())(np.float32([1, 2]), np.float32([0]))[0].tolist() == [2, 4]
+        assert "ONNX Runtime, which is slower: its machine code is wrong" in caplog.text
+
+
+def test_the_user_chooses_the_engine(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("TONGUEREENACT_CACHE", str(tmp_path))
+    for name, kind in [("OnnxRuntime", OnnxRunner), ("compiled", CompiledRunner), ("", CompiledRunner)]:
+        monkeypatch.setenv("TONGUEREENACT_ENGINE", name)
+        assert type(CpuRuntime().load(summing())) is kind
+    assert "slower" not in caplog.text
+    monkeypatch.setenv("TONGUEREENACT_ENGINE", "fast")
+    with pytest.raises(InputError, match="set it to compiled or onnxruntime"):
+        CpuRuntime().load(summing())

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from tonguereenact import InputError, Reenactor
 from tonguereenact.evaluation.clips import following, stillness
@@ -137,3 +138,13 @@ def test_a_warm_start_imports_no_torch(sample_reenactor):
         "print(r.face_found, 'torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["True", "False"]
+
+
+def test_a_portrait_and_a_background_may_be_an_array_or_a_pil_image(sample_photo):
+    blue = np.full((8, 8, 3), (0, 0, 255), np.uint8)
+    with Reenactor.from_portrait(sample_photo, size=128, background=Image.fromarray(blue)) as reenactor:
+        first = reenactor.rest()
+        reenactor.set_portrait(Image.fromarray(sample_photo))
+        reenactor.set_background(blue)
+        assert np.array_equal(reenactor.rest(), first)
+    assert first[0, 0].tolist() == [0, 0, 255]

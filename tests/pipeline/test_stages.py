@@ -11,6 +11,7 @@ from tonguereenact.runtime import CpuRuntime
 from tonguereenact.tongue.transfer import DEFAULT_STEPS, STAGES
 from tonguereenact.torch_runtime import TorchRuntime
 from tonguereenact.tracking.stages import DETECTOR, MATTE, MESH, MOTION
+from tonguereenact_engines.compiled import CompiledRunner
 from tonguereenact_engines.eager import EagerRunner
 from tonguereenact_kernels.gaussians import Gaussians
 
@@ -43,3 +44,22 @@ def test_eager_torch_and_the_cpu_runtime_draw_the_same_frames(sample_photo, samp
             pictures.append([reenactor(sample_tongue, index / 30) for index in range(3)][-1])
             assert cv2.PSNR(pictures[-1], reenactor.rest()) < 35
     assert cv2.PSNR(*pictures) > 40
+
+
+@pytest.mark.parametrize(
+    ("stage", "names"),
+    [
+        (MESH, {"networks.py", "topology.py", "windows.py", "tflite_reader.py"}),
+        (MOTION, {"tensors.py", "stages.py", "mean_face.safetensors"}),
+        (STAGES.window, {"tensors.py", "topology.py"}),
+        (STAGES.decode, {"tensors.py", "synthesis.safetensors"}),
+    ],
+    ids=lambda value: getattr(value, "name", ""),
+)
+def test_a_stage_is_made_again_when_anything_that_it_uses_changes(stage, names):
+    assert names <= {path.name for path in stage.sources()}
+
+
+def test_no_stages_machine_code_is_turned_away_here():
+    stages = [DETECTOR, MATTE, MESH, MOTION, POSING, *STAGES]
+    assert all(isinstance(CpuRuntime().load(stage), CompiledRunner) for stage in stages)

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import os
 import time
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -14,7 +15,7 @@ from tests.stream.stamps import camera_picture, colour_of, read_stamp, stamp
 from tonguereenact.images import load_image
 
 GREEN, BLUE = (40, 160, 70), (40, 70, 200)
-PATIENCE = 40
+PATIENCE = int(os.environ.get("TONGUEREENACT_TEST_PATIENCE", 40))  # seconds; an emulator needs more
 
 
 def picture_file(colour, kind="PNG", size=(64, 64)):

@@ -1,4 +1,4 @@
-"""The studio's pages in real headless Chromium, with a clip as its camera."""
+"""The studio's pages in a real headless browser, with a clip as its camera."""
 
 import asyncio
 import base64
@@ -15,11 +15,13 @@ from playwright.async_api import expect
 from tests.cli.stand_in import started
 from tests.stream.clips import decode, make_clip
 from tests.stream.fakes import BLUE, GREEN, PATIENCE, picture_file, until
-from tests.stream.programs import chromium, find_chromium
+from tests.stream.programs import FIREFOX, find_browser, open_browser
 from tests.stream.stamps import camera_picture, is_colour, read_stamp, shows_camera
 from tests.stream.studios import TOKEN, running_studio
 from tonguereenact.assets import SAMPLE_DRIVER
 from tonguereenact_stream import VideoWriter, read_frames
+
+pytestmark = pytest.mark.slow
 
 GRAB = """video => {
   if (video.readyState < 2) return null;
@@ -75,14 +77,12 @@ def difference(first, second):
 
 
 async def test_the_real_avatar_moves_changes_portrait_and_is_watched(tmp_path):
-    find_chromium()
+    find_browser()
     faces = [frame.rgb for frame in read_frames(SAMPLE_DRIVER)][:180:2]
     Image.fromarray(faces[0]).save(tmp_path / "Someone else.JPG")
-    with started(
-        "serve", "--port", 0, "--size", 256, "--recordings", tmp_path, module="tonguereenact"
-    ) as serve:
+    with started("--real", "serve", "--port", 0, "--size", 256, "--recordings", tmp_path) as serve:
         url = (await asyncio.to_thread(serve.stdout.readline)).split()[-1]
-        async with chromium(make_camera(tmp_path, faces)) as browser:
+        async with open_browser(make_camera(tmp_path, faces)) as browser:
             page = await open_page(browser, url)
             resting = await shown(page)
             await page.get_by_role("button", name="Start camera").click()
@@ -105,13 +105,13 @@ async def test_the_real_avatar_moves_changes_portrait_and_is_watched(tmp_path):
 async def test_every_control_works_and_the_users_own_picture_shows_only_if_asked(
     tmp_path, camera, virtual_camera
 ):
-    async with running_studio(tmp_path) as studio, chromium(camera) as browser:
+    async with running_studio(tmp_path) as studio, open_browser(camera) as browser:
         page, processor = await open_page(browser, studio.url, start=True), studio.processor
         await moves(page)
         await expect(page.locator("#fps")).to_contain_text("fps")
         await expect(page.locator("#delay")).to_contain_text("ms")
         await expect(page.locator("#device")).to_have_text("CPU")
-        await expect(page.locator("#cameras")).to_contain_text("camera.y4m")
+        await expect(page.locator("#cameras")).to_contain_text("Video Device" if FIREFOX else "camera.y4m")
         processor.hints = ("no face", "too dark")
         await expect(page.locator("#hint")).to_contain_text("No face: look at the camera. Too dark")
 
@@ -138,13 +138,15 @@ async def test_every_control_works_and_the_users_own_picture_shows_only_if_asked
         await expect(page.locator("#recording-badge")).to_be_visible()
         await moves(page)
         await page.get_by_role("button", name="Stop recording").click()
+        if FIREFOX:  # Playwright is told of none of its downloads
+            return
         async with page.expect_download() as download:
             await page.get_by_role("button", name="Download").click()
         assert is_colour(decode(await (await download.value).path())[-1][1], GREEN)
 
 
 async def test_the_microphone_reaches_viewers_only_if_asked(tmp_path, camera):
-    async with running_studio(tmp_path) as studio, chromium(camera) as browser:
+    async with running_studio(tmp_path) as studio, open_browser(camera) as browser:
         page, viewer = await open_page(browser, studio.url, start=True), await studio.viewer(sound=True)
         await moves(page)
         assert "m=audio" not in studio.room.driver.connection.remoteDescription.sdp
@@ -159,7 +161,7 @@ async def test_a_dropped_portrait_is_worn_and_its_name_stays_text(tmp_path, came
       dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
       document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
     }"""
-    async with running_studio(tmp_path) as studio, chromium(camera) as browser:
+    async with running_studio(tmp_path) as studio, open_browser(camera) as browser:
         page = await open_page(browser, studio.url, start=True)
         await page.evaluate(drop, [name, list(b"words")])
         await expect(page.get_by_role("alert")).to_contain_text(name)
@@ -172,12 +174,13 @@ async def test_a_dropped_portrait_is_worn_and_its_name_stays_text(tmp_path, came
 
 
 async def test_the_pages_carry_on_through_a_reload_a_replug_and_a_restart(tmp_path, camera):
-    async with chromium(camera) as browser:
+    async with open_browser(camera) as browser:
         async with running_studio(tmp_path) as studio:
             page = await open_page(browser, studio.url, start=True)
             watcher = await open_page(browser, f"{studio.url}/watch")
             await moves(page)
             first = studio.room.driver
+            await page.bring_to_front()  # Firefox gives a camera only to the tab in front
             await page.reload()
             await until(lambda: studio.room.driver not in (None, first))
             await moves(page)
@@ -196,11 +199,12 @@ async def test_the_pages_carry_on_through_a_reload_a_replug_and_a_restart(tmp_pa
 
 async def test_on_a_phone_with_a_token_the_page_fits_and_its_viewer_link_only_watches(tmp_path, camera):
     phone = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-    async with running_studio(tmp_path, token=TOKEN) as studio, chromium(camera, **phone) as browser:
+    async with running_studio(tmp_path, token=TOKEN) as studio, open_browser(camera, **phone) as browser:
         page = await open_page(browser, f"{studio.url}/#token={TOKEN}", start=True)
         await moves(page)
         assert TOKEN not in page.url
-        await page.get_by_role("button", name="Copy viewer link").tap()
+        copy = page.get_by_role("button", name="Copy viewer link")
+        await (copy.click() if FIREFOX else copy.tap())  # Firefox for the desktop makes no click of a tap
         link = await page.get_by_label("Viewer link").input_value()
         assert await page.evaluate("document.documentElement.scrollWidth") <= 360
         assert TOKEN not in link
@@ -211,7 +215,7 @@ async def test_on_a_phone_with_a_token_the_page_fits_and_its_viewer_link_only_wa
 
 async def test_written_files_play_with_their_true_colours(tmp_path, camera):
     colour = (200, 120, 90)
-    async with chromium(camera) as browser:
+    async with open_browser(camera) as browser:
         page = await browser.new_page()
         for name, live in [("a.mp4", False), ("b.mp4", True), ("c.webm", False)]:
             with VideoWriter(tmp_path / name, (161, 97), live=live) as writer:
@@ -221,4 +225,4 @@ async def test_written_files_play_with_their_true_colours(tmp_path, camera):
             await page.set_content(
                 f'<video id="avatar" autoplay muted src="data:video/{Path(name).suffix[1:]};base64,{data}">'
             )
-            assert is_colour(await shown(page), colour, 4)
+            assert is_colour(await shown(page, np.any), colour, 4)  # Firefox is black until it has painted

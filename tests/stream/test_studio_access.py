@@ -5,6 +5,7 @@ import io
 import ssl
 import stat
 import struct
+import sys
 import zlib
 
 import aiohttp
@@ -201,7 +202,7 @@ def test_a_damaged_certificate_is_made_again(tmp_path, kept):
 async def test_the_self_signed_certificate_is_private_kept_and_valid_for_its_address(tmp_path):
     certificate = tls.own_certificate(tmp_path, "127.0.0.1")
     fingerprint = tls.fingerprint(certificate)
-    assert stat.S_IMODE(certificate.stat().st_mode) == 0o600
+    assert sys.platform == "win32" or stat.S_IMODE(certificate.stat().st_mode) == 0o600
     assert tls.fingerprint(tls.own_certificate(tmp_path, "127.0.0.1")) == fingerprint
     async with running_studio(tmp_path, token=TOKEN, tls=tls.server_context(certificate)) as studio:
         studio.url = studio.url.replace("http", "https")

@@ -8,6 +8,7 @@ import gc
 import itertools
 import random
 import statistics
+import sys
 import threading
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import numpy as np
 import psutil
 import pytest
 from aioice import stun
+from aioice.ice import get_host_addresses
 from aiortc import RTCConfiguration, RTCPeerConnection
 
 from tests.stream.clients import Driver, Viewer
@@ -71,7 +73,9 @@ async def test_a_named_stun_server_is_asked_and_a_turn_server_that_refuses_is_re
                 bytes(stun.Message(request.message_method, kind, request.transaction_id, said)), sender
             )
 
-    server, _ = await asyncio.get_running_loop().create_datagram_endpoint(StunOnly, ("127.0.0.1", 0))
+    # On Windows, a socket on this computer's own address cannot reach its loopback.
+    host = get_host_addresses(use_ipv4=True, use_ipv6=False)[0] if sys.platform == "win32" else "127.0.0.1"
+    server, _ = await asyncio.get_running_loop().create_datagram_endpoint(StunOnly, (host, 0))
     place = "{}:{}".format(*server.get_extra_info("sockname"))
     servers = parse_ice_servers([f"stun:{place}", f"turn:me:hunter2@{place}"])
     async with running_studio(tmp_path, ice_servers=servers) as studio:

@@ -283,6 +283,7 @@ def test_output_is_what_browsers_play_with_true_colours_and_a_synthetic_tag(tmp_
     with VideoWriter(tmp_path / f"out{suffix}", (64, 64), live=live) as writer:
         for picture in plain((30, 200, 60)):
             writer.write(picture)
+    assert codec == "vp9" or suffix == ".mkv" or writer.path.read_bytes()[4:8] == b"ftyp"  # Firefox needs it
     with av.open(str(writer.path)) as output:
         context = output.streams.video[0].codec_context
         assert (context.codec.canonical_name, context.pix_fmt, context.colorspace) == (codec, "yuv420p", 1)

@@ -68,7 +68,7 @@ def test_a_resumed_run_is_the_same_as_an_unbroken_one(tmp_path):
 
 def test_damaged_or_foreign_files_of_a_run_name_their_cure(tmp_path, monkeypatch):
     (tmp_path / "a.checkpoint").write_bytes(b"cut off")
-    with pytest.raises(InputError, match="delete it"):
+    with pytest.raises(InputError, match="move it elsewhere to start again"):
         fit_line(tmp_path / "a.safetensors", 1)
     with pytest.raises(InputError, match="damaged"):
         stored.load_arrays(tmp_path / "a.checkpoint")

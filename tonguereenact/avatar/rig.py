@@ -1,13 +1,11 @@
 """What the posing stage needs to know of one avatar, and that stage, described without torch."""
 
-from pathlib import Path
 from typing import NamedTuple
 
-from tonguereenact.assets import MEAN_FACE
-from tonguereenact.staging import lazy_module, sources
+from tonguereenact.staging import lazy_stage
 from tonguereenact.tracking.stages import MOTION_SHAPES, Motion
 from tonguereenact.tracking.topology import INNER_LOWER_LIP, INNER_UPPER_LIP, MESH_POINTS, OVAL, UPPER_LIDS
-from tonguereenact_engines import Array, Spec, Stage
+from tonguereenact_engines import Array, Spec
 
 # The vertices are the face mesh's, then the sheet's (a grid that bears hair, neck and shoulders), then
 # those of the eyes and teeth.
@@ -58,23 +56,12 @@ _RIG_SHAPES = Rig(
     limits=(2, 3),
 )
 
-POSING = Stage(
+POSING = lazy_stage(
     "posing",
-    lazy_module("tonguereenact.avatar.posing", "Posing"),
+    "tonguereenact.avatar.posing.Posing",
     inputs={
         name: Spec(shape)
         for name, shape in zip(Motion._fields + Rig._fields, MOTION_SHAPES + _RIG_SHAPES, strict=True)
     },
     outputs=["vertices", "landmarks"],
-    sources=[
-        MEAN_FACE,
-        *sources(Path(__file__).parent, "posing.py", "rig.py", "../tensors.py"),
-        *sources(
-            Path(__file__).parent.parent / "tracking",
-            "anatomy.py",
-            "topology.py",
-            "expression.py",
-            "rigid.py",
-        ),
-    ],
 )

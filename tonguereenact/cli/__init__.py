@@ -1,75 +1,21 @@
 """The command line: one file a command, each with `add_arguments(parser)` and `run(args)`."""
 
-import argparse
-import logging
+import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module, metadata
-from typing import NoReturn
 
-from tonguereenact.cli.console import PROGRAM, say, showing_warnings
-from tonguereenact.errors import InputError
-from tonguereenact_stream import StreamError
-from tonguereenact_stream.signals import interruptible
-
-COMMANDS = (
-    "demo",
-    "render",
-    "live",
-    "serve",
-    "segment",
-    "doctor",
-    "bench",
-    "evaluate",
-    "teach",
-    "train",
-    "review",
-    "vlm-frames",
-    "vlm-tune",
-    "vlm-judge",
-    "vlm-table",
-    "build-engines",
-)
-BAD_INPUT = 2
 INTERRUPTED = 130
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}; see '{self.prog} --help'")
-
-
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
+    """Run one command and return its exit status. Without `argv`, the process is taken to end with it."""
     try:
-        args = _parse(list(sys.argv[1:] if argv is None else argv))
-        loggers = map(logging.getLogger, ("tonguereenact", "tonguereenact_stream"))
-        with showing_warnings(*loggers), interruptible():
-            return args.run(args)
-    except (InputError, StreamError) as error:
-        say(str(error))
-        return BAD_INPUT
-    except OSError as error:
-        if error.filename is None:
-            raise
-        # Even asking whether a file exists fails, on a name too long or in a folder closed to the user.
-        say(f"cannot use {error.filename}: {error.strerror}; check the path and its permissions")
-        return BAD_INPUT
+        try:
+            from tonguereenact.cli.dispatch import dispatch  # here, so that Ctrl-C finds us while it loads
+
+            return dispatch(list(sys.argv[1:] if argv is None else argv))
+        finally:
+            if argv is None:  # Python would answer a further Ctrl-C, while it shuts down, with a traceback
+                signal.signal(signal.SIGINT, signal.SIG_DFL)
     except KeyboardInterrupt:
         return INTERRUPTED
-
-
-def _parse(words: list[str]) -> argparse.Namespace:
-    parser = _Parser(prog=PROGRAM, description="A portrait that follows your head, eyes, lips and tongue.")
-    parser.add_argument("--version", action="version", version=f"{PROGRAM} {metadata.version(PROGRAM)}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
-        module = import_module(f"{__name__}.{name.replace('-', '_')}")
-        summary = (module.__doc__ or "").partition("\n")[0]
-        command = commands.add_parser(name, help=summary, description=module.__doc__)
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
-    if words and words[0] in commands.choices:
-        # Options may then stand between an optional portrait and the file after it.
-        return commands.choices[words[0]].parse_intermixed_args(words[1:])
-    return parser.parse_args(words or ["--help"])

@@ -77,8 +77,8 @@ def _tensorrt(args: argparse.Namespace) -> str:
         raise InputError("the paper preset runs in plain torch, and has no engines: leave out --weights")
     samples = take_samples(frames, weights)
     if not args.weights and (taught := options.taught_segmenter(args)):
-        known = {sample.stage.fingerprint() for sample in samples}
-        samples += [s for s in take_samples(frames, Weights(taught)) if s.stage.fingerprint() not in known]
+        known = {sample.stage.fingerprint for sample in samples}
+        samples += [s for s in take_samples(frames, Weights(taught)) if s.stage.fingerprint not in known]
     return f"TensorRT: {len(engines.build(samples, args.force))} engines in {engines.folder()}"
 
 
@@ -86,6 +86,8 @@ def _gsplat(args: argparse.Namespace) -> str:
     _require_fast_path()
     from tonguereenact.cuda import gsplat_build
 
+    if not gsplat_build.is_possible():
+        return f"gsplat: {gsplat_build.NOT_ON_WINDOWS}"
     gsplat_build.build()
     return "gsplat: built"
 

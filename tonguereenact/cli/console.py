@@ -8,12 +8,9 @@ from typing import Any
 
 from tqdm import tqdm
 
+from tonguereenact.errors import printable
+
 PROGRAM = "tonguereenact"
-
-
-def printable(text: str) -> str:
-    """One line, whatever a file's name holds: control characters are spelled out."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def say(message: str) -> None:

@@ -6,6 +6,7 @@ import platform
 import shutil
 from collections.abc import Callable
 from contextlib import closing
+from importlib import metadata
 
 from tonguereenact.cli.console import tell
 from tonguereenact.errors import InputError
@@ -105,8 +106,12 @@ def _cache() -> str:
 
 
 def _face_models() -> str:
-    from tonguereenact.tracking.models import models_ready
+    from tonguereenact.tracking.models import damaged_models, models_ready
 
+    if damaged := damaged_models():
+        raise InputError(
+            f"{damaged[0].name} fails its checksum; run 'tonguereenact demo' while online, which repairs it"
+        )
     return "ready" if models_ready() else "fetched on first use: run 'tonguereenact demo' once while online"
 
 
@@ -119,8 +124,6 @@ def _tongue_models() -> str:
 
 
 def _engines() -> str:
-    from tonguereenact.paths import cache_dir
-
     try:
         from tonguereenact_engines.native.processor import Processor
     except (ImportError, OSError) as error:
@@ -130,9 +133,33 @@ def _engines() -> str:
         raise InputError(
             f"LLVM does not load; {cure}run: pip install --force-reinstall llvmlite numba"
         ) from error
-    processor, compiled = Processor.here(), len(list(cache_dir().glob("compiled/*.zip")))
-    state = f"{compiled} stages compiled" if compiled else "stages are compiled on first use"
-    return f"machine code for {processor.name}, {processor.lanes} floats a vector; {state}"
+    from tonguereenact.runtime import ENGINE_VARIABLE, chosen_engine
+
+    if chosen_engine() == "onnxruntime":
+        version = metadata.version("onnxruntime")
+        return f"ONNX Runtime {version}, as {ENGINE_VARIABLE} asks; machine code is faster"
+    processor = Processor.here()
+    return f"machine code for {processor.name}, {processor.lanes} floats a vector; {_compiled_stages()}"
+
+
+def _compiled_stages() -> str:
+    from tonguereenact.avatar.rig import POSING
+    from tonguereenact.paths import cache_dir
+    from tonguereenact.tongue.stages import STAGES
+    from tonguereenact.tracking.stages import DETECTOR, MATTE, MESH, MOTION
+    from tonguereenact_engines.compiled import stored_program
+
+    stages = (DETECTOR, MATTE, MESH, MOTION, POSING, *STAGES)
+    programs = {
+        stage.name: program
+        for stage in stages
+        if (program := stored_program(stage, cache_dir() / "compiled"))
+    }
+    if not programs:
+        return "stages are compiled and checked on first use"
+    wrong = [name for name, program in programs.items() if program.mismatch]
+    state = f"{len(programs) - len(wrong)} stages match their exports"
+    return f"{state}; ONNX Runtime runs {', '.join(wrong)}, which did not" if wrong else state
 
 
 def _has_gpu() -> bool:
@@ -157,9 +184,11 @@ def _gpu() -> str:
 
 
 def _gsplat() -> str:
-    from tonguereenact.cuda.gsplat_build import rasteriser
+    from tonguereenact.cuda import gsplat_build
 
-    rasteriser()
+    if not gsplat_build.is_possible():
+        return gsplat_build.NOT_ON_WINDOWS
+    gsplat_build.rasteriser()
     return "built"
 
 

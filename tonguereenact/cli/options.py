@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import tonguereenact
 from tonguereenact.cli.console import tell
-from tonguereenact.errors import InputError
+from tonguereenact.errors import InputError, quoted
 from tonguereenact.paths import personal_segmenter
 from tonguereenact.tongue.layout import MAX_STEPS
 from tonguereenact.tongue.weights import checked
@@ -90,7 +90,7 @@ def taught_segmenter(args: argparse.Namespace) -> Path | None:
         checked(path)
     except InputError as error:
         raise InputError(
-            f"cannot read {str(path)!r}: run `tonguereenact teach` again, or add --no-personal"
+            f"cannot read {quoted(path)}: run `tonguereenact teach` again, or add --no-personal"
         ) from error
     tell("Using the segmenter that `teach` tuned to you; --no-personal leaves it out")
     return path

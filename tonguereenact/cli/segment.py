@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tonguereenact.cli.console import say, tell
 from tonguereenact.cli.options import add_weights_option, user_path
-from tonguereenact.errors import InputError
+from tonguereenact.errors import InputError, quoted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,10 +60,10 @@ def _mask_paths(images: list[Path], folder: Path) -> dict[Path, Path]:
     for image in images:
         path = folder / f"{image.stem}.mask.png"
         if path.resolve() in pictures:
-            raise InputError(f"the mask of {str(image)!r} would replace an input: choose another folder")
+            raise InputError(f"the mask of {quoted(image)} would replace an input: choose another folder")
         if masks.setdefault(path, image).resolve() != image.resolve():
             raise InputError(
-                f"{str(masks[path])!r} and {str(image)!r} would share one mask: rename one of them"
+                f"{quoted(masks[path])} and {quoted(image)} would share one mask: rename one of them"
             )
     return masks
 
@@ -72,4 +72,4 @@ def _make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"cannot make {str(folder)!r} ({error.strerror}): choose another place") from error
+        raise InputError(f"cannot make {quoted(folder)} ({error.strerror}): choose another place") from error

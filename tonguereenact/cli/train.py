@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tonguereenact.cli.console import tell
 from tonguereenact.cli.options import user_path, whole_number
 from tonguereenact.cli.training_options import add_training_options, open_cluster
-from tonguereenact.errors import InputError
+from tonguereenact.errors import InputError, quoted
 from tonguereenact.paper import settings as paper
 from tonguereenact.tongue.weights import SEGMENTER, SHIPPED_WEIGHTS, SYNTHESIS, Weights, load_weights
 from tonguereenact.training.footage import VIDEO_STRIDE, Footage
@@ -73,14 +73,14 @@ def run(args: argparse.Namespace) -> int:
         Footage(args.faces, args.match, args.stride, is_paper),
     )
     if not args.faces.is_dir():
-        raise InputError(f"{str(args.faces)!r} is not a folder: name a folder of face photos")
+        raise InputError(f"{quoted(args.faces)} is not a folder: name a folder of face photos")
     if args.match != "*" and not footage.files():
-        raise InputError(f"no path under {str(args.faces)!r} matches {args.match!r}: check --match")
+        raise InputError(f"no path under {quoted(args.faces)} matches {args.match!r}: check --match")
     try:
         args.output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(
-            f"cannot make {str(args.output)!r} ({error.strerror}): choose another place"
+            f"cannot make {quoted(args.output)} ({error.strerror}): choose another place"
         ) from error
     with open_cluster(args, "fp16" if is_paper else "bf16") as cluster:
         cluster.on_main(lambda: claim(args.output, args.preset, footage))
@@ -115,7 +115,7 @@ def _check_preset(args: argparse.Namespace) -> None:
 
 def _faces(run: Path, footage: Footage, side: int, cluster: "Cluster") -> list["Face"]:
     from tonguereenact.training.faces import find_faces, load_faces, save_faces
-    from tonguereenact_engines.files import make_once
+    from tonguereenact.training.stored import make_once
 
     def find(draft: Path) -> None:
         save_faces(find_faces(footage, side), draft)

@@ -13,7 +13,7 @@ from tonguereenact.paths import cache_dir
 from tonguereenact.tongue.stages import STAGES
 from tonguereenact.tracking.stages import MESH
 from tonguereenact_engines import Runner, Stage
-from tonguereenact_engines.models import exported_model
+from tonguereenact_engines.exports import exported_model
 from tonguereenact_engines.tensorrt import library
 from tonguereenact_engines.tensorrt.half import in_half_precision
 from tonguereenact_engines.tensorrt.library import EngineError
@@ -63,13 +63,16 @@ def findings() -> str:
 def build(samples: list[Sample], force: bool = False) -> list[Path]:
     """An engine for each network among the samples, unless a sound one is there."""
     paths = []
+    capability = torch.cuda.get_device_capability() if torch.cuda.is_available() else None
     for stage, arguments, results in (
         bar := tqdm([s for s in samples if is_network(s.stage)], unit="engine")
     ):
         bar.set_description(f"Building {stage.name}")
         try:
             if force or not _is_sound(stage):
-                engine = library.build(in_half_precision(exported_model(stage, cache_dir() / "onnx")))
+                engine = library.build(
+                    in_half_precision(exported_model(stage, cache_dir() / "onnx")), capability
+                )
                 arrays = ([np.asarray(tensor) for tensor in part] for part in (arguments, results))
                 store().write(stage, StoredEngine(engine, *arrays))
             paths.append(store().path(stage))

@@ -1,7 +1,7 @@
 """gsplat's compiled part. Left to itself, it builds at its first call, and stalls a stream for minutes."""
 
 import os
-import shutil
+import platform
 import sys
 from importlib import import_module, metadata, util
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -12,19 +12,25 @@ import torch
 
 from tonguereenact.errors import InputError
 from tonguereenact.paths import cache_dir
-from tonguereenact_engines.files import replacing
+from tonguereenact_engines.cache import is_sound, store
 from tonguereenact_kernels.tiles.splat import Rasteriser
 
 _PREBUILT = "gsplat.csrc"  # what gsplat tries before it builds
 _BUILT_NAME = "gsplat_cuda"
 _GB_A_JOB = 4
+NOT_ON_WINDOWS = "does not build on Windows; the fused splat kernel draws the avatar instead"
+
+
+def is_possible() -> bool:
+    """gsplat 1.5.3 passes -Wno-attributes, which MSVC refuses: Windows has it only from a prebuilt wheel."""
+    return platform.system() != "Windows" or _is_prebuilt()
 
 
 def rasteriser() -> Rasteriser:
     """Never builds."""
     if not _is_prebuilt():
         spec = util.spec_from_file_location(_BUILT_NAME, _path())
-        if not (spec and spec.loader and _path().exists()):
+        if not (spec and spec.loader and is_sound(_path())):
             raise InputError("gsplat is not built for this torch and GPU: run 'tonguereenact build-engines'")
         try:
             module = util.module_from_spec(spec)
@@ -38,7 +44,7 @@ def rasteriser() -> Rasteriser:
 
 
 def build() -> None:
-    if _is_prebuilt() or _path().exists():
+    if _is_prebuilt() or is_sound(_path()):
         return
     print("Building gsplat, which takes some minutes", file=sys.stderr)
     jobs = min(os.cpu_count() or 1, psutil.virtual_memory().available // (_GB_A_JOB << 30))
@@ -53,9 +59,7 @@ def build() -> None:
         raise InputError(f"gsplat cannot build (see {log}): {cure}") from error
     if module is None:
         raise InputError(f"gsplat finds no nvcc to build with: {cure}")
-    _path().parent.mkdir(exist_ok=True)
-    with replacing(_path()) as draft:
-        shutil.copyfile(module.__file__, draft)
+    store(_path(), Path(module.__file__).read_bytes())
 
 
 def _is_prebuilt() -> bool:

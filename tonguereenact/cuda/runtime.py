@@ -13,10 +13,10 @@ from tonguereenact.cuda.eager_runtime import WholeFrameRuntime
 from tonguereenact.errors import InputError
 from tonguereenact.paths import cache_dir
 from tonguereenact_engines import Runner, Spec, Stage, conveyor
+from tonguereenact_engines.exports import exported_model
 from tonguereenact_engines.fusion.operators import UnsupportedError
 from tonguereenact_engines.fusion.runner import FusedRunner
 from tonguereenact_engines.fusion.source import write_program
-from tonguereenact_engines.models import exported_model
 from tonguereenact_engines.tensorrt.library import EngineError
 from tonguereenact_kernels.cuda.nvrtc import BLOCK, Kernels
 from tonguereenact_kernels.cuda.pixels import PixelKernels, pixel_source
@@ -157,6 +157,8 @@ class CudaRuntime(FusedRuntime):
 
 
 def _rasteriser() -> Rasteriser | None:
+    if not gsplat_build.is_possible():  # the fused kernel is no slower, and there is no cure to give
+        return None
     try:
         return gsplat_build.rasteriser()
     except InputError as error:

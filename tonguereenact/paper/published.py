@@ -10,7 +10,7 @@ import transformers
 from diffusers import AutoencoderKL, UNet2DConditionModel
 from transformers import CLIPVisionModelWithProjection
 
-from tonguereenact.errors import InputError
+from tonguereenact.errors import InputError, quoted
 from tonguereenact.paper.networks import FullSynthesis
 from tonguereenact.paper.settings import Settings
 
@@ -24,19 +24,19 @@ def pretrained_synthesis(image_variations: str, vae: str, settings: Settings) ->
     autoencoder = _load(AutoencoderKL, vae, "vae" if Path(vae, "vae").is_dir() else "", "--vae")
     if unet.config.cross_attention_dim != clip.config.projection_dim:
         raise InputError(
-            f"the UNet of {image_variations!r} does not fit its image encoder: name Image Variations"
+            f"the UNet of {quoted(image_variations)} does not fit its image encoder: name Image Variations"
         )
     if (
         unet.config.in_channels != autoencoder.config.latent_channels
         or len(autoencoder.config.block_out_channels) != 4
     ):
-        raise InputError(f"the latents of {vae!r} do not fit the UNet: name Stable Diffusion 1's VAE")
+        raise InputError(f"the latents of {quoted(vae)} do not fit the UNet: name Stable Diffusion 1's VAE")
     return FullSynthesis(autoencoder, clip, unet, settings)
 
 
 def _load(kind: Any, source: str, part: str, option: str) -> Any:
     refusal = InputError(
-        f"cannot load a whole {kind.__name__} from {source!r}: "
+        f"cannot load a whole {kind.__name__} from {quoted(source)}: "
         f"check the name and the connection, or give {option} a folder in diffusers' layout"
     )
     try:

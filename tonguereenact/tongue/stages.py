@@ -1,9 +1,9 @@
 """The tongue's stages, described without torch."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+from tonguereenact.staging import lazy_stage
 from tonguereenact.tongue.layout import (
     GUIDANCE_CHANNELS,
     LATENT_CHANNELS,
@@ -16,23 +16,6 @@ from tonguereenact.tongue.layout import (
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
 from tonguereenact.tracking.topology import MESH_POINTS
 from tonguereenact_engines import Spec, Stage
-
-_SHARED_CODE = ("layout", "geometry", "resample", "colour", "draft")
-_CODE = {
-    "segmentation": ("segmentation", "bisenet", *_SHARED_CODE),
-    "synthesis": (
-        "synthesis",
-        "anchor",
-        "autoencoder",
-        "dilation",
-        "networks",
-        "papillae",
-        "compose",
-        "steadying",
-        "style",
-        *_SHARED_CODE,
-    ),
-}
 
 
 def _planes(channels: int, side: int) -> Spec:
@@ -113,16 +96,8 @@ def tongue_stages(weights: Weights = SHIPPED_WEIGHTS) -> TongueStages:
 def _stage(
     place: str, weights: list[Path], inputs: dict[str, Spec], outputs: list[str], **state: Spec
 ) -> Stage:
-    module, name = place.split(".")
-    code = [Path(__file__).with_name(f"{file}.py") for file in _CODE[module]]
-    return Stage(
-        f"tongue-{name.lower()}",
-        lambda: getattr(import_module(f"tonguereenact.tongue.{module}"), name)(*weights),
-        inputs,
-        outputs,
-        state,
-        sources=[*code, *weights],
-    )
+    name = f"tongue-{place.rpartition('.')[2].lower()}"
+    return lazy_stage(name, f"tonguereenact.tongue.{place}", inputs, outputs, state, weights)
 
 
 STAGES = tongue_stages()

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from tonguereenact.errors import InputError
-from tonguereenact_engines.files import replacing
+from tonguereenact.errors import InputError, quoted
+from tonguereenact_stream.files.output import replacing
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -49,17 +49,17 @@ SHIPPED_WEIGHTS = Weights()
 def weights_in(folder: Path) -> Weights:
     """What a run of `train` has made. It may have trained only one network."""
     if not folder.is_dir():
-        raise InputError(f"{str(folder)!r} is not a folder: name the output folder of `tonguereenact train`")
+        raise InputError(f"{quoted(folder)} is not a folder: name the output folder of `tonguereenact train`")
     paths = [folder / SEGMENTER, folder / SYNTHESIS]
     missing = [path for path in paths if not (path.exists() or path.is_symlink())]
     if missing == paths:
         raise InputError(
-            f"{str(folder)!r} holds neither {SEGMENTER} nor {SYNTHESIS}: "
+            f"{quoted(folder)} holds neither {SEGMENTER} nor {SYNTHESIS}: "
             "name the output folder of `tonguereenact train`"
         )
     segmenter, synthesis = (SHIPPED / path.name if path in missing else fitting(path) for path in paths)
     for path in missing:
-        logger.warning("%r holds no %s, so the shipped one is used", str(folder), path.name)
+        logger.warning("%s holds no %s, so the shipped one is used", quoted(folder), path.name)
     return Weights(segmenter, synthesis)
 
 
@@ -67,7 +67,7 @@ def checked(path: Path) -> Path:
     """The path, once it is known to hold weights of this format. Imports no torch."""
     version = _metadata(path).get("format_version")
     if version not in _READABLE:
-        raise InputError(f"{str(path)!r} has weights format {version!r}, not {FORMAT_VERSION!r}: {_CURE}")
+        raise InputError(f"{quoted(path)} has weights format {version!r}, not {FORMAT_VERSION!r}: {_CURE}")
     return path
 
 
@@ -108,7 +108,7 @@ def description_of(path: Path) -> dict[str, Any]:
 
 
 def another_network(path: Path) -> InputError:
-    return InputError(f"{str(path)!r} holds the weights of another network: {_CURE}")
+    return InputError(f"{quoted(path)} holds the weights of another network: {_CURE}")
 
 
 def _metadata(path: Path) -> dict[str, str]:
@@ -120,7 +120,7 @@ def _metadata(path: Path) -> dict[str, str]:
 
 
 def _damaged(path: Path) -> InputError:
-    return InputError(f"the weights file {str(path)!r} is missing or damaged: {_CURE}")
+    return InputError(f"the weights file {quoted(path)} is missing or damaged: {_CURE}")
 
 
 def load_weights(network: Network, path: Path, assign: bool = False) -> Network:

@@ -6,10 +6,9 @@ import cv2
 import numpy as np
 
 from tonguereenact.runtime import CpuRuntime
-from tonguereenact.tracking.stages import DETECTOR, DETECTOR_SIDE, MESH_SIDE
+from tonguereenact.tracking.stages import BOX_TO_WINDOW, DETECTOR, DETECTOR_SIDE, MESH_SIDE
 
 MIN_SCORE = 0.45
-BOX_TO_WINDOW = 1.5  # the mesh was trained with this much room around the face
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from torch import Tensor, nn
 
 from tonguereenact.tensors import constant
 from tonguereenact.tracking import anatomy, topology
-from tonguereenact.tracking.detector import BOX_TO_WINDOW
-from tonguereenact.tracking.stages import MESH_SIDE
+from tonguereenact.tracking.stages import BOX_TO_WINDOW, MESH_SIDE
 
 NECK = (0.0, 0.25, 0.0)  # what the head turns about, in face space
 

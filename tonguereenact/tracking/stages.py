@@ -1,16 +1,15 @@
 """The tracker's stages, described without torch."""
 
-from pathlib import Path
 from typing import NamedTuple
 
-from tonguereenact.assets import MEAN_FACE
-from tonguereenact.staging import lazy_module, sources
+from tonguereenact.staging import lazy_stage
 from tonguereenact.tracking.topology import MESH_POINTS, POINTS, RIGID
 from tonguereenact_engines import Array, Spec, Stage
 
 DETECTOR_SIDE = 192
 MESH_SIDE = 192
 MATTE_SIDE = 256
+BOX_TO_WINDOW = 1.5  # the mesh was trained with this much room around the face
 MIN_PRESENCE = 0.5  # below this, the mesh's window holds no face
 
 
@@ -29,9 +28,7 @@ MOTION_SHAPES = Motion((6,), (MESH_POINTS, 3), (9, 3), (2,), (2,), (1,))
 
 
 def _network(name: str, module: str, inputs: dict[str, Spec], outputs: list[str]) -> Stage:
-    build = lazy_module("tonguereenact.tracking.networks", module)
-    code = sources(Path(__file__).parent, "networks.py", "graph.py", "attention.py")
-    return Stage(name, build, inputs, outputs, sources=code)
+    return lazy_stage(name, f"tonguereenact.tracking.networks.{module}", inputs, outputs)
 
 
 def _window(side: int) -> dict[str, Spec]:
@@ -43,9 +40,9 @@ MESH = _network("mesh", "FaceMesh", {**_window(MESH_SIDE), "matrix": Spec((2, 3)
 MATTE = _network("matte", "Matte", _window(MATTE_SIDE), ["matte"])
 
 _ONE, _POSE, _POINTS = Spec((1,)), Spec((6,)), Spec((POINTS, 3))
-MOTION = Stage(
+MOTION = lazy_stage(
     "motion",
-    lazy_module("tonguereenact.tracking.motion", "MotionReader"),
+    "tonguereenact.tracking.motion.MotionReader",
     inputs={
         "landmarks": _POINTS,
         "presence": _ONE,
@@ -70,9 +67,4 @@ MOTION = Stage(
         "lids": Spec(MOTION_SHAPES.lids),
         "gaze": Spec(MOTION_SHAPES.gaze),
     },
-    sources=[
-        MEAN_FACE,
-        *sources(Path(__file__).parent, "motion.py", "rigid.py", "filters.py", "expression.py"),
-        *sources(Path(__file__).parent, "anatomy.py", "topology.py", "../tensors.py"),
-    ],
 )

@@ -10,14 +10,13 @@ import numpy as np
 from tonguereenact.runtime import CpuRuntime
 from tonguereenact.tracking import topology
 from tonguereenact.tracking.detector import (
-    BOX_TO_WINDOW,
     FaceDetector,
     View,
     square_window,
     tile_views,
     whole_view,
 )
-from tonguereenact.tracking.stages import MATTE, MATTE_SIDE, MESH, MESH_SIDE, MIN_PRESENCE
+from tonguereenact.tracking.stages import BOX_TO_WINDOW, MATTE, MATTE_SIDE, MESH, MESH_SIDE, MIN_PRESENCE
 from tonguereenact_engines import Runner
 from tonguereenact_kernels.cpu.windows import crop
 

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from tonguereenact.errors import InputError
+from tonguereenact.errors import InputError, quoted
 from tonguereenact.pipeline import Reenactor
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact.training.faces import Face, FaceGroups, cut_out, is_usable, pick, pictures_in
@@ -56,7 +56,7 @@ def _picture(folder: Path, face: Face) -> np.ndarray:
     for index, rgb in pictures_in(folder / face.source):
         if index == face.frame:
             return rgb
-    raise InputError(f"{face.source!r} has changed since the run began: use a new output folder")
+    raise InputError(f"{quoted(face.source)} has changed since the run began: use a new output folder")
 
 
 def _dress(reenactor: Reenactor, rgb: np.ndarray) -> bool:

@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tonguereenact.errors import InputError
+from tonguereenact.errors import InputError, quoted
 from tonguereenact.paper.settings import RESNET
 from tonguereenact.paper.storage import load_segmenter
 from tonguereenact.tongue.bisenet import BiSeNet
@@ -37,8 +37,8 @@ from tonguereenact.training.labels import (
 )
 from tonguereenact.training.segmenter import fit_segmenter, halfway, with_imagenet
 from tonguereenact.training.segmenter_samples import SegmenterSamples
-from tonguereenact.training.stored import FORMAT_VERSION
-from tonguereenact_engines.files import make_once, replacing
+from tonguereenact.training.stored import FORMAT_VERSION, make_once
+from tonguereenact_stream.files.output import replacing
 
 REPORT = "bootstrap.json"
 FIRST_RATE, LATER_RATE = 2e-3, 8e-4
@@ -85,7 +85,7 @@ class Bootstrap:
                 break
         if not rows:
             raise InputError(
-                f"no tongue under {str(self.folder)!r} got a label: add clear ones, "
+                f"no tongue under {quoted(self.folder)} got a label: add clear ones, "
                 "or accept some with `tonguereenact review`"
             )
         return rows

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from tonguereenact.errors import InputError
+from tonguereenact.errors import InputError, quoted
 from tonguereenact.tongue.weights import completed
 
 VERSION = 2
@@ -51,7 +51,7 @@ class Progress:
                 os.fsync(file.fileno())
         except (OSError, RuntimeError) as error:  # torch reports a full disk as the latter
             draft.unlink(missing_ok=True)
-            raise InputError(f"cannot write {str(path)!r}: free some space, and run this again") from error
+            raise InputError(f"cannot write {quoted(path)}: free some space, and run this again") from error
         draft.replace(path)
 
     def load(self, path: Path) -> None:
@@ -68,7 +68,10 @@ class Progress:
                 self.scaler.load_state_dict(state["scaler"])
             self.shards, self.losses = state.get("shards", 1), state["losses"]
         except Exception as error:  # unpickling a damaged file can raise nearly anything
-            raise InputError(f"cannot resume from {str(path)!r}: delete it to start again") from error
+            raise InputError(
+                f"cannot resume from {quoted(path)}, which is damaged or of a later version: "
+                "upgrade TongueReenact, or move it elsewhere to start again"
+            ) from error
 
     def _renumbered(self, saved: dict[str, Any], known: Container[str]) -> dict[str, Any]:
         """An optimiser's state from when only the `known` tensors existed. The others start afresh."""

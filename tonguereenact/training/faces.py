@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from tonguereenact.errors import InputError
+from tonguereenact.errors import InputError, quoted
 from tonguereenact.images import is_image, load_image
 from tonguereenact.tongue.geometry import place_window, to_window
 from tonguereenact.tongue.layout import INNER_LIPS, LIP_AT, LIP_MIDDLE, OUTER_LIPS, SPAN
@@ -129,7 +129,7 @@ def find_faces(footage: Footage, side: int = CUTOUT_SIDE) -> list[Face]:
                 faces.append(face)
     if not any(face.is_shut for face in faces):
         raise InputError(
-            f"found no face with a shut mouth in {str(footage.folder)!r}: add some photos of them"
+            f"found no face with a shut mouth in {quoted(footage.folder)}: add some photos of them"
         )
     return faces
 

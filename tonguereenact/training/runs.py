@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from tonguereenact.errors import InputError
+from tonguereenact.errors import InputError, quoted
 from tonguereenact.training.footage import VIDEO_STRIDE, Footage
-from tonguereenact_engines.files import replacing
+from tonguereenact_stream.files.output import replacing
 
 FACES = "faces.npz"
 RECORD = "run.json"
@@ -21,11 +21,11 @@ def claim(run: Path, preset: str, footage: Footage) -> None:
         try:
             begun = dict(json.loads(record.read_bytes())) if record.exists() else _UNRECORDED
         except (ValueError, TypeError) as error:
-            raise InputError(f"{str(record)!r} is damaged: use a new output folder") from error
+            raise InputError(f"{quoted(record)} is damaged: use a new output folder") from error
         for name, value in wanted.items():
             if begun.get(name) != value:
                 raise InputError(
-                    f"{str(run)!r} holds a run whose {name} is {begun.get(name)!r}, not {value!r}: "
+                    f"{quoted(run)} holds a run whose {name} is {begun.get(name)!r}, not {value!r}: "
                     "use a new output folder"
                 )
     with replacing(record) as draft:

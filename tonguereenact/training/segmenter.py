@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional as F
 
-from tonguereenact.errors import InputError
+from tonguereenact.errors import InputError, quoted
 from tonguereenact.paper.bisenet import FullBiSeNet
 from tonguereenact.tongue.bisenet import BiSeNet
 from tonguereenact.tongue.layout import CLASSES, INSIDE, TONGUE
@@ -39,7 +39,7 @@ def with_imagenet(network: Either, source: str) -> Either:
         network.backbone.load_state_dict(wanted)
     except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
         raise InputError(
-            f"cannot load ResNet-18 from {source!r}: check the name and the connection, "
+            f"cannot load ResNet-18 from {quoted(source)}: check the name and the connection, "
             f"or give --resnet a folder with its {PUBLISHED}"
         ) from error
     return network

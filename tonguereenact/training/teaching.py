@@ -19,7 +19,7 @@ from tonguereenact.training.labels import ACCEPTED, Label, labelled
 from tonguereenact.training.lesson import Shot
 from tonguereenact.training.segmenter import fit_segmenter
 from tonguereenact.training.segmenter_samples import SegmenterSamples
-from tonguereenact_engines.files import replacing
+from tonguereenact_stream.files.output import replacing
 
 ROUNDS = 3
 RATE = 4e-4

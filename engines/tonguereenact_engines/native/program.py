@@ -1,5 +1,6 @@
 """A compiled stage, and its file in the cache."""
 
+import io
 import json
 import zipfile
 from dataclasses import asdict, dataclass
@@ -30,16 +31,19 @@ class Program:
     machine_code: bytes
     weights: np.ndarray
     layout: Layout
+    mismatch: str = ""  # how it differs from its export, if it does
 
-    def save(self, path: Path) -> None:
-        with zipfile.ZipFile(path, "w") as archive:
+    def to_bytes(self) -> bytes:
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
             archive.writestr("code", self.machine_code)
             archive.writestr("weights", self.weights.tobytes())
             archive.writestr("layout", json.dumps(asdict(self.layout)))
+            archive.writestr("mismatch", self.mismatch)
+        return file.getvalue()
 
     @classmethod
     def read(cls, path: Path) -> "Program":
-        """The archive's checksums keep damaged code from running."""
         with zipfile.ZipFile(path) as archive:
             weights = np.frombuffer(archive.read("weights"), np.float32)
-            return cls(archive.read("code"), weights, Layout(**json.loads(archive.read("layout"))))
+            layout = Layout(**json.loads(archive.read("layout")))
+            return cls(archive.read("code"), weights, layout, archive.read("mismatch").decode())

@@ -8,6 +8,7 @@ from typing import Any
 import onnx
 
 _PACKAGES = ("tensorrt", "tensorrt_rtx")
+_TURING = (7, 5)
 
 
 class EngineError(RuntimeError):
@@ -37,8 +38,8 @@ def logger() -> Any:
     return load().Logger(load().Logger.ERROR)
 
 
-def build(model: onnx.ModelProto) -> bytes:
-    """An engine that keeps the model's own precisions."""
+def build(model: onnx.ModelProto, capability: tuple[int, int] | None = None) -> bytes:
+    """An engine that keeps the model's own precisions, for a GPU of that compute capability."""
     trt = load()
     builder = trt.Builder(logger())
     network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
@@ -49,6 +50,9 @@ def build(model: onnx.ModelProto) -> bytes:
     config.clear_flag(trt.BuilderFlag.TF32)  # it would round landmarks to half a pixel
     if hasattr(trt.BuilderFlag, "REQUIRE_USER_ALLOCATION"):
         config.set_flag(trt.BuilderFlag.REQUIRE_USER_ALLOCATION)  # or it allocates inside the graph
+    if capability == _TURING and hasattr(trt, "ComputeCapability"):  # TensorRT-RTX's default leaves it out
+        config.num_compute_capabilities = 1
+        config.set_compute_capability(trt.ComputeCapability.SM75, 0)
     engine = builder.build_serialized_network(network, config)
     if engine is None:
         raise EngineError(f"cannot be built by {release()}")

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 import numba
 import numpy as np
 
+from tonguereenact_kernels.cpu.jit import kernel
 from tonguereenact_kernels.cpu.splat import TILE, draw_tiles, splat, tiles_of
 from tonguereenact_kernels.gaussians import MAX_STRETCH, RADIUS, Gaussians
 
@@ -60,7 +61,7 @@ class Canvas:
         return self._picture.copy()
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _add_drift(drift: np.ndarray, corners: np.ndarray, before: np.ndarray, now: np.ndarray) -> None:
     """Add to each tile the longest step of any triangle that reaches it, or did."""
     steps, longest = np.empty(len(now), np.float32), np.zeros_like(drift)

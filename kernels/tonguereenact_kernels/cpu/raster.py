@@ -1,10 +1,11 @@
 """Which triangle is seen at each pixel. Used once, to bind Gaussians to a mesh."""
 
-import numba
 import numpy as np
 
+from tonguereenact_kernels.cpu.jit import kernel
 
-@numba.njit(cache=True, nogil=True)
+
+@kernel()
 def rasterise(corners: np.ndarray, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
     """float64 (T, 3, 3) corners as x, y, depth -> the nearest triangle's index, or -1, and its depth.
 

@@ -12,6 +12,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import float32
 
 from tonguereenact_kernels.cpu import layers
+from tonguereenact_kernels.cpu.jit import kernel
 from tonguereenact_kernels.cpu.lanes import (
     WIDTH,
     at_least,
@@ -42,7 +43,7 @@ _LINE = 16  # floats in a cache line
 _AHEAD = 64  # Gaussians. They outgrow the caches, and are read in bursts that the processor cannot foresee.
 _XX, _XY, _YY, _DENSITY, _ACROSS, _DOWN, _LEFT, _RIGHT = range(8)
 
-_compiled = numba.njit(cache=True, nogil=True, **OPTIONS)
+_compiled = kernel(**OPTIONS)
 
 
 def splat(

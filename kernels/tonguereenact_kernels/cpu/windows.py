@@ -4,6 +4,7 @@ import numba
 import numpy as np
 from numpy import float32, int32
 
+from tonguereenact_kernels.cpu.jit import kernel
 from tonguereenact_kernels.cpu.lanes import WIDTH, at_least, at_most, floor, load_pairs, mix_pixels, store
 
 
@@ -18,7 +19,7 @@ def crop(image: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
     return window
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _crop(image: np.ndarray, matrix: np.ndarray, window: np.ndarray) -> None:
     """A row's places are worked out as vectors first. Whatever the matrix holds, they lie in the image."""
     (height, width), side = image.shape[:2], len(window)
@@ -50,7 +51,7 @@ def blend(image: np.ndarray, window: np.ndarray, matrix: np.ndarray) -> np.ndarr
     return image
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+@kernel(fastmath={"contract"}, error_model="numpy")
 def _blend(image: np.ndarray, window: np.ndarray, matrix: np.ndarray) -> None:
     left, top, right, bottom = _opaque_box(window)
     (a, b, shift_x), (c, d, shift_y) = matrix[0], matrix[1]

@@ -1,5 +1,6 @@
 """Opening a video file, within the stated limits."""
 
+import stat
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import av
 from av.container import InputContainer
 
 from tonguereenact_stream.errors import StreamError, reason
+from tonguereenact_stream.files.output import status_of
 from tonguereenact_stream.media import MAX_FRAME_PIXELS
 
 MAX_FILE_BYTES = 20 * 10**9
@@ -24,10 +26,11 @@ _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__
 
 
 def open_container(path: Path) -> InputContainer:
-    if not path.is_file():
-        problem = "is not a file" if path.exists() else "does not exist"
+    status = status_of(path)
+    if not (status and stat.S_ISREG(status.st_mode)):
+        problem = "is not a file" if status else "does not exist"
         raise StreamError(f"{path} {problem}; give the path of a video")
-    if (size := path.stat().st_size) > MAX_FILE_BYTES:
+    if (size := status.st_size) > MAX_FILE_BYTES:
         raise StreamError(
             f"{path} is {size / 1e9:.0f} GB, over the limit of {MAX_FILE_BYTES / 1e9:.0f} GB; split it"
         )

@@ -16,7 +16,7 @@ TAIL_PACKETS = 100
 
 
 def may_be_joined(container: InputContainer) -> bool:
-    return bool(container.format.flags & Flags.ts_discont.value)
+    return bool(Flags(container.format.flags) & Flags.ts_discont)
 
 
 def continuous_packets(container: InputContainer, wanted: Stream) -> Iterator[av.Packet]:

@@ -10,11 +10,19 @@ from pathlib import Path
 from tonguereenact_stream.errors import StreamError, reason
 
 
+def status_of(path: Path) -> os.stat_result | None:
+    """None if nothing is there. Python 3.14's `exists` says so too of a name too long, or closed to us."""
+    try:
+        return path.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+
+
 def check_output(path: Path, others: Iterable[Path] = ()) -> None:
     """Refuse, before any work, an output that cannot be written or is one of the run's other files."""
     if any(_same_file(path, other) for other in others):
         raise StreamError(f"{path} is also an input or another output of this run; choose a different name")
-    if path.exists() and not path.is_file():
+    if status_of(path) and not path.is_file():
         raise StreamError(f"{path} is not a file; give the name of the file to write")
     if not path.parent.is_dir():
         raise StreamError(f"the folder {path.parent} does not exist; create it, or write somewhere else")
@@ -43,7 +51,7 @@ class PendingFile:
         self.partial = self.target.with_name(name)
         self._kept = False
         try:
-            old = self.target.stat() if self.target.exists() else None
+            old = status_of(self.target)
             self.partial.touch(0o600 if old else mode, exist_ok=False)
         except OSError as error:
             raise write_error(target, error) from error

@@ -52,7 +52,7 @@ def as_baseline(offer: str) -> str:
 def with_offered_profiles(answer: str, offer: str) -> str:
     """Undoes `as_baseline`: an answer must name each payload type's profile as the offer did."""
     offered = {payload: profile for _, payload, profile in _H264_PROFILE.findall(offer)}
-    return _H264_PROFILE.sub(lambda line: line[1] + offered.get(line[2], line[3]), answer)
+    return _H264_PROFILE.sub(lambda line: f"{line[1]}{offered.get(line[2], line[3])}", answer)
 
 
 def video_codec(answer: str) -> str:

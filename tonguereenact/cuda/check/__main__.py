@@ -18,13 +18,13 @@ from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.cuda.check import parity, timing
 from tonguereenact.cuda.runtime import CudaRuntime
 from tonguereenact.devices import require_kernels
-from tonguereenact.errors import InputError
+from tonguereenact.errors import InputError, quoted
 from tonguereenact.images import load_image
 from tonguereenact.pipeline import PORTRAIT_SIDE, Reenactor
 from tonguereenact.runtime import Runtime
 from tonguereenact.tongue.layout import DEFAULT_STEPS
 from tonguereenact.torch_runtime import TorchRuntime
-from tonguereenact_engines.files import replacing
+from tonguereenact_stream.files.output import replacing
 from tonguereenact_stream.machine import hardware
 
 CAMERA = (1280, 720)
@@ -43,7 +43,7 @@ def main() -> int:
     args = parser.parse_args()
     try:
         if not args.output.parent.is_dir() or args.output.is_dir() or args.output.suffix.lower() != ".json":
-            raise InputError(f"cannot write {str(args.output)!r}: name a .json file in a folder that exists")
+            raise InputError(f"cannot write {quoted(args.output)}: name a .json file in a folder that exists")
         frames = read_driver(
             args.clip, *(args.frames or json.loads(assets.SAMPLE_INFO.read_text())["tongue_out"])
         )
@@ -63,7 +63,7 @@ def read_driver(clip: Path, first: int, last: int) -> list[np.ndarray]:
     for index in range(last + 1):
         read, frame = capture.read()
         if not read:
-            raise InputError(f"cannot read frame {index} of {str(clip)!r}: check --clip and --frames")
+            raise InputError(f"cannot read frame {index} of {quoted(clip)}: check --clip and --frames")
         if index >= first:
             scale = min(CAMERA[0] / frame.shape[1], CAMERA[1] / frame.shape[0])
             corner = (np.array(CAMERA) - scale * np.array(frame.shape[1::-1])) / 2

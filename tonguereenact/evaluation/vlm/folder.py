@@ -89,7 +89,9 @@ class StudyFolder:
 
     def ratings(self) -> dict[int, Verdict]:
         """A person's, by the lineup's number."""
-        found = self._load_each(Rating, self.path / "ratings", "delete it, and rate that frame again")
+        found = self._load_each(
+            Rating, self.path / "ratings", "mend it, or move it elsewhere and rate that frame again"
+        )
         return {number: rating.verdict for number, rating in found.items()}
 
     def save_rating(self, number: int, verdict: Verdict) -> None:

@@ -20,7 +20,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from tqdm import tqdm
 
-from tonguereenact.errors import InputError
+from tonguereenact.errors import InputError, quoted
 from tonguereenact.evaluation.restoration import calmest
 from tonguereenact.evaluation.takes import Theatre
 from tonguereenact.images import load_image
@@ -35,7 +35,7 @@ from tonguereenact.training.cluster import ONE_CPU, Cluster
 from tonguereenact.training.faces import VIDEO_SUFFIXES
 from tonguereenact.training.footage import Footage
 from tonguereenact.training.labelling import MIN_AREA
-from tonguereenact_engines.files import make_once
+from tonguereenact.training.stored import make_once
 from tonguereenact_stream import read_frames
 from tonguereenact_stream.media import Frame
 
@@ -67,7 +67,7 @@ def make_triples(footage: Footage, run: Path, weights: Weights, cluster: Cluster
     triples = [path for listing in lists.values() for path in _listed(listing)]
     if not triples:
         raise InputError(
-            f"found no tongue in a video under {str(footage.folder)!r}: "
+            f"found no tongue in a video under {quoted(footage.folder)}: "
             "add videos that show both a tongue and a shut mouth, from the front"
         )
     return triples
@@ -76,7 +76,7 @@ def make_triples(footage: Footage, run: Path, weights: Weights, cluster: Cluster
 def load_triple(path: Path) -> Triple:
     strip = load_image(path)
     if strip.shape[:2] != (HEAD_SIDE, len(Triple._fields) * HEAD_SIDE):
-        raise InputError(f"{str(path)!r} is not a triple: delete its folder's list, and it is made again")
+        raise InputError(f"{quoted(path)} is not a triple: delete its folder's list, and it is made again")
     render, crop, frame, mask = planes(torch.from_numpy(strip)).split(HEAD_SIDE, 3)
     return Triple(render, crop, frame, mask[:, :1].round())
 
@@ -107,7 +107,7 @@ def _strips(theatre: Theatre, video: Path, stride: int) -> Iterator[tuple[int, n
             raise InputError("its tongue is never in, so no frame will do as a portrait")
         backbone = theatre.cast(next(islice(frames(), calmest(without), None)).rgb, "its calmest frame")
     except InputError as error:
-        logger.warning("%r is passed over: %s", str(video), error)
+        logger.warning("%s is passed over: %s", quoted(video), error)
         return
     for number, frame in enumerate(frames()):
         if moment := tongues.get(number):
@@ -133,4 +133,4 @@ def _listed(listing: Path) -> list[Path]:
             raise ValueError("another format")
         return [listing.with_suffix("") / f"{number}.png" for number in content["frames"]]
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"cannot read {str(listing)!r}: delete it, and it is made again") from error
+        raise InputError(f"cannot read {quoted(listing)}: delete it, and it is made again") from error

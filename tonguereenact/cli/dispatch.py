@@ -1,0 +1,74 @@
+"""Choosing a command and running it. What goes wrong becomes one line and an exit status."""
+
+import argparse
+import errno
+import logging
+from importlib import import_module, metadata
+from typing import NoReturn
+
+from tonguereenact.cli.console import PROGRAM, say, showing_warnings
+from tonguereenact.errors import InputError
+from tonguereenact_stream import StreamError
+from tonguereenact_stream.signals import interruptible
+
+COMMANDS = (
+    "demo",
+    "render",
+    "live",
+    "serve",
+    "segment",
+    "doctor",
+    "bench",
+    "evaluate",
+    "teach",
+    "train",
+    "review",
+    "vlm-frames",
+    "vlm-tune",
+    "vlm-judge",
+    "vlm-table",
+    "build-engines",
+)
+BAD_INPUT = 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see '{self.prog} --help'")
+
+
+def dispatch(words: list[str]) -> int:
+    try:
+        args = _parse(words)
+        loggers = map(logging.getLogger, ("tonguereenact", "tonguereenact_stream"))
+        with showing_warnings(*loggers), interruptible():
+            return args.run(args)
+    except (InputError, StreamError) as error:
+        say(str(error))
+        return BAD_INPUT
+    except OSError as error:
+        if error.filename is None:
+            raise
+        # Even asking whether a file exists fails, on a name too long or in a folder closed to the user.
+        cure = "free some space" if error.errno == errno.ENOSPC else "check the path and its permissions"
+        say(f"cannot use {error.filename}: {error.strerror}; {cure}")
+        return BAD_INPUT
+    except MemoryError:
+        say("there is not enough memory; close other programs, or use a smaller picture, video or --size")
+        return BAD_INPUT
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = _Parser(prog=PROGRAM, description="A portrait that follows your head, eyes, lips and tongue.")
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {metadata.version(PROGRAM)}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f"{__package__}.{name.replace('-', '_')}")
+        summary = (module.__doc__ or "").partition("\n")[0]
+        command = commands.add_parser(name, help=summary, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    if words and words[0] in commands.choices:
+        # Options may then stand between an optional portrait and the file after it.
+        return commands.choices[words[0]].parse_intermixed_args(words[1:])
+    return parser.parse_args(words or ["--help"])
