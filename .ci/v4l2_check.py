@@ -20,7 +20,7 @@ PATIENCE_SECONDS = 600
 def doctor() -> None:
     report = subprocess.run([*COMMAND, "doctor"], capture_output=True, text=True).stdout
     print(report)
-    assert "ok   Cameras" in report and "(vivid) [default]" in report
+    assert "ok   Cameras" in report and "vid-cap) [default]" in report
     assert f"ok   Virtual camera  {LOOPBACK}" in report
 
 
