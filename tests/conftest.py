@@ -1,8 +1,11 @@
 import json
 import os
+import sys
+from functools import cache
 
 import pytest
 
+from tests import needs
 from tonguereenact import Reenactor
 from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_INFO, SAMPLE_PORTRAIT
 from tonguereenact.evaluation.portraits import Sitting
@@ -60,3 +63,15 @@ def personal(tmp_path_factory, monkeypatch):
     """Where `teach` writes, in place of the developer's own folder."""
     monkeypatch.setenv("TONGUEREENACT_DATA", str(tmp_path_factory.mktemp("data") / "new"))
     return personal_segmenter()
+
+
+@pytest.fixture(scope="session")
+def emulated():
+    """Compiles CUDA C for the CPU."""
+    if sys.platform != "linux":
+        pytest.skip("the kernels' emulation needs Linux's ucontext")
+    needs.program("g++")
+    needs.packages("cuda")
+    from tests.cuda.emulation import EmulatedKernels
+
+    return cache(EmulatedKernels)

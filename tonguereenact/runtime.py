@@ -9,8 +9,8 @@ import numpy as np
 from tonguereenact.errors import InputError
 from tonguereenact.paths import cache_dir
 from tonguereenact_engines import Array, Runner, Stage
-from tonguereenact_engines.compiled import CompiledRunner, MismatchError
-from tonguereenact_engines.native.program import UnsupportedError
+from tonguereenact_engines.graph.node import UnsupportedError
+from tonguereenact_engines.llvm.runner import CompiledRunner, MismatchError
 from tonguereenact_kernels.cpu import windows
 from tonguereenact_kernels.cpu.canvas import splat_or_redraw
 from tonguereenact_kernels.gaussians import Gaussians

@@ -1,6 +1,4 @@
 import json
-import sys
-from functools import cache
 
 import pytest
 
@@ -21,16 +19,6 @@ class _NeedsTheExtra(pytest.Module):
 
 def pytest_pycollect_makemodule(module_path, parent):
     return _NeedsTheExtra.from_parent(parent, path=module_path)
-
-
-@pytest.fixture(scope="session")
-def emulated():
-    if sys.platform != "linux":
-        pytest.skip("the kernels' emulation needs Linux's ucontext")
-    needs.program("g++")
-    from tests.cuda.emulation import EmulatedKernels
-
-    return cache(EmulatedKernels)
 
 
 @pytest.fixture(scope="session")

@@ -14,9 +14,9 @@ from tonguereenact.paths import cache_dir
 from tonguereenact.tongue.stages import STAGES
 from tonguereenact.tracking.stages import MESH, MOTION
 from tonguereenact_engines import Spec, Stage
+from tonguereenact_engines.cuda.runner import FusedRunner
+from tonguereenact_engines.cuda.source import write_program
 from tonguereenact_engines.exports import exported_model
-from tonguereenact_engines.fusion.runner import FusedRunner
-from tonguereenact_engines.fusion.source import write_program
 from tonguereenact_kernels.cuda.nvrtc import BLOCK, KernelError, compile_source
 from tonguereenact_kernels.cuda.pixels import pixel_source
 

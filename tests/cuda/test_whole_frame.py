@@ -35,18 +35,18 @@ class QuickRuntime(FusedRuntime):
     def fused(self, stage):
         return EagerRunner(stage, "cpu")
 
-    def conveyor(self, step, length):
+    def launcher(self, step, length):
         self.captures += 1
         step(torch.zeros(length, dtype=torch.uint8))  # as a capture's warm-up does
-        return SlowConveyor(super().conveyor(step, length))
+        return SlowLauncher(super().launcher(step, length))
 
 
-class SlowConveyor:
-    def __init__(self, conveyor):
-        self._conveyor = conveyor
+class SlowLauncher:
+    def __init__(self, launcher):
+        self._launcher = launcher
 
     def send(self, fill):
-        done = self._conveyor.send(fill)
+        done = self._launcher.send(fill)
         return type("Ticket", (), {"is_ready": lambda: False, "wait": done.wait, "result": done.result})
 
 

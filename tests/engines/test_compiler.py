@@ -15,10 +15,10 @@ from torch.nn import functional as F
 from tonguereenact.tongue.resample import Resample
 from tonguereenact_engines import Spec, Stage
 from tonguereenact_engines.exports import exported
-from tonguereenact_engines.native.compiler import compile_tensors
-from tonguereenact_engines.native.executable import Executable
-from tonguereenact_engines.native.lowering import lower
-from tonguereenact_engines.native.processor import Processor
+from tonguereenact_engines.llvm.compiler import compile_tensors
+from tonguereenact_engines.llvm.executable import Executable
+from tonguereenact_engines.llvm.lowering import lower
+from tonguereenact_engines.llvm.processor import Processor
 
 HERE = Processor.here()
 INPUTS = {"image": Spec((22, 38, 3), "uint8"), "grid": Spec((1, 9, 21, 2)), "row": Spec((101,))}

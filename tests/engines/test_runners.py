@@ -7,9 +7,9 @@ import torch
 from tonguereenact import InputError
 from tonguereenact.runtime import CpuRuntime
 from tonguereenact_engines import Spec, Stage
-from tonguereenact_engines.compiled import CompiledRunner
 from tonguereenact_engines.eager import EagerRunner
-from tonguereenact_engines.native import compiler
+from tonguereenact_engines.llvm import compiler
+from tonguereenact_engines.llvm.runner import CompiledRunner
 from tonguereenact_engines.onnx_runtime import OnnxRunner
 
 

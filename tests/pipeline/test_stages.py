@@ -11,8 +11,8 @@ from tonguereenact.runtime import CpuRuntime
 from tonguereenact.tongue.transfer import DEFAULT_STEPS, STAGES
 from tonguereenact.torch_runtime import TorchRuntime
 from tonguereenact.tracking.stages import DETECTOR, MATTE, MESH, MOTION
-from tonguereenact_engines.compiled import CompiledRunner
 from tonguereenact_engines.eager import EagerRunner
+from tonguereenact_engines.llvm.runner import CompiledRunner
 from tonguereenact_kernels.gaussians import Gaussians
 
 

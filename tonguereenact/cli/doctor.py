@@ -125,7 +125,7 @@ def _tongue_models() -> str:
 
 def _engines() -> str:
     try:
-        from tonguereenact_engines.native.processor import Processor
+        from tonguereenact_engines.llvm.processor import Processor
     except (ImportError, OSError) as error:
         cure = (
             "install Microsoft's Visual C++ Redistributable, then " if platform.system() == "Windows" else ""
@@ -147,7 +147,7 @@ def _compiled_stages() -> str:
     from tonguereenact.paths import cache_dir
     from tonguereenact.tongue.stages import STAGES
     from tonguereenact.tracking.stages import DETECTOR, MATTE, MESH, MOTION
-    from tonguereenact_engines.compiled import stored_program
+    from tonguereenact_engines.llvm.runner import stored_program
 
     stages = (DETECTOR, MATTE, MESH, MOTION, POSING, *STAGES)
     programs = {

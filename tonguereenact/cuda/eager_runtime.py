@@ -9,7 +9,7 @@ from tonguereenact.cuda.step import WholeFrameStep
 from tonguereenact.steps import Recipe, Step
 from tonguereenact.torch_runtime import TorchRuntime
 from tonguereenact.tracking.still import StillTracker
-from tonguereenact_engines import Runner, Stage, conveyor
+from tonguereenact_engines import Runner, Stage
 
 
 class WholeFrameRuntime(TorchRuntime):
@@ -30,8 +30,8 @@ class WholeFrameRuntime(TorchRuntime):
     def new_runner(self, stage: Stage) -> Runner:
         return super().load(stage)
 
-    def conveyor(self, step: conveyor.Step, length: int) -> conveyor.Conveyor:
-        return conveyor.EagerConveyor(step, length, self.name)
+    def launcher(self, function: PacketFunction, length: int) -> Launcher:
+        return EagerLauncher(function, length, self.name)
 
     @contextmanager
     def beside(self, wait: bool = False) -> Iterator[Callable[[], None]]:

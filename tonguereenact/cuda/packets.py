@@ -11,7 +11,7 @@ from torch import Tensor
 
 from tonguereenact.tracking.topology import POINTS
 from tonguereenact_engines import Array
-from tonguereenact_engines.conveyor import PACKET_UNIT
+from tonguereenact_engines.cuda.launcher import PACKET_UNIT
 
 
 class Controls(NamedTuple):

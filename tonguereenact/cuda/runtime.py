@@ -12,11 +12,11 @@ from tonguereenact.cuda.compiling import compiled
 from tonguereenact.cuda.eager_runtime import WholeFrameRuntime
 from tonguereenact.errors import InputError
 from tonguereenact.paths import cache_dir
-from tonguereenact_engines import Runner, Spec, Stage, conveyor
+from tonguereenact_engines import Runner, Spec, Stage
+from tonguereenact_engines.cuda.runner import FusedRunner
+from tonguereenact_engines.cuda.source import write_program
 from tonguereenact_engines.exports import exported_model
-from tonguereenact_engines.fusion.operators import UnsupportedError
-from tonguereenact_engines.fusion.runner import FusedRunner
-from tonguereenact_engines.fusion.source import write_program
+from tonguereenact_engines.graph.node import UnsupportedError
 from tonguereenact_engines.tensorrt.library import EngineError
 from tonguereenact_kernels.cuda.nvrtc import BLOCK, Kernels
 from tonguereenact_kernels.cuda.pixels import PixelKernels, pixel_source
@@ -133,14 +133,14 @@ class CudaRuntime(FusedRuntime):
         super().__init__("cuda", compiled, BLOCK, _rasteriser() if gsplat else None, engines.loader())
         self._graph, self._branch, self._loading = graph, torch.cuda.Stream(), torch.cuda.Stream()
 
-    def conveyor(self, step: conveyor.Step, length: int) -> conveyor.Conveyor:
+    def launcher(self, function: PacketFunction, length: int) -> Launcher:
         if self._graph:
             try:
-                return conveyor.GraphConveyor(step, length, self.name)
+                return GraphLauncher(function, length, self.name)
             except RuntimeError as error:
                 cause = str(error).partition("\n")[0]
                 _log.warning(f"No CUDA graph ({cause}), so kernels start one by one; update NVIDIA's driver")
-        return super().conveyor(step, length)
+        return super().launcher(function, length)
 
     @contextmanager
     def beside(self, wait: bool = False) -> Iterator[Callable[[], None]]:

@@ -20,7 +20,7 @@ from tonguereenact.cuda.whole_frame import WholeFrame
 from tonguereenact.steps import Recipe, Seen
 from tonguereenact.tracking.lock import FaceLock
 from tonguereenact.tracking.still import Face, StillTracker, window_around
-from tonguereenact_engines.conveyor import SLOTS, Conveyor, Ticket
+from tonguereenact_engines.cuda.launcher import SLOTS, Launcher, Ticket
 
 if TYPE_CHECKING:
     from tonguereenact.cuda.eager_runtime import WholeFrameRuntime
@@ -51,7 +51,7 @@ class WholeFrameStep:
         self._runtime, self._whole, self._face_lock = runtime, WholeFrame(runtime, recipe), FaceLock(still)
         self._busy = threading.RLock()
         self._flights: deque[_Flight] = deque()
-        self._conveyor: Conveyor | None = None
+        self._launcher: Launcher | None = None
         self._capacity: Capacity | None = None
         self._frame_shape: tuple[int, ...] | None = None
         self.reset()
@@ -108,9 +108,9 @@ class WholeFrameStep:
         return {stage: total / max(self._frames, 1) for stage, total in self._total_ms.items()}
 
     def _send(self, flight: _Flight) -> None:
-        if self._conveyor is None:
+        if self._launcher is None:
             with self._whole.rehearsing():
-                self._conveyor = self._runtime.conveyor(partial(self._whole, self._up), self._up.length)
+                self._launcher = self._runtime.launcher(partial(self._whole, self._up), self._up.length)
         started = perf_counter()
         face, self._newcomer = self._newcomer, None
         if face:
@@ -123,7 +123,7 @@ class WholeFrameStep:
                 earlier.is_current = False
         window = window_around(face.landmarks) if face else 0
         controls = Controls(flight.dt, flight.tongue, flight.recalibrate, bool(face), window)
-        flight.ticket = self._conveyor.send(partial(self._up.fill, controls, flight.frame))
+        flight.ticket = self._launcher.send(partial(self._up.fill, controls, flight.frame))
         self._flights.append(flight)
         self._total_ms["send"] += 1000 * (perf_counter() - started)
 
@@ -157,7 +157,7 @@ class WholeFrameStep:
         flights = list(self._flights)
         flights[-1].ticket.wait()
         self._flights.clear()
-        self._conveyor = None
+        self._launcher = None
         self._runtime.mend(overflow, nan)
         if nan:
             self._whole.reset()
@@ -184,4 +184,4 @@ class WholeFrameStep:
     def _ground(self) -> None:
         """The next frame captures a new graph."""
         self._land_all()
-        self._conveyor = None
+        self._launcher = None

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from tonguereenact.pipeline import Reenactor
 from tonguereenact.speed.counting import CountingRuntime
 from tonguereenact.tongue.layout import MAX_STEPS
-from tonguereenact_engines.peak import measure_peak
+from tonguereenact_engines.llvm.peak import measure_peak
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ import numpy as np
 from tonguereenact.frame import running_stage
 from tonguereenact.runtime import CpuRuntime
 from tonguereenact_engines import Runner, Spec, Stage
-from tonguereenact_engines.compiled import CompiledRunner
+from tonguereenact_engines.llvm.runner import CompiledRunner
 from tonguereenact_kernels.cpu import canvas, windows, work
 from tonguereenact_kernels.gaussians import Gaussians
 
