@@ -1,11 +1,14 @@
 """Ctrl-C, a closed terminal and a request to end all leave time to finish the outputs."""
 
+import _thread
 import asyncio
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
+_RETRY_SECONDS = 0.02
 _HANG_UP = signal.Signals["SIGHUP" if hasattr(signal, "SIGHUP") else "SIGBREAK"]
 
 
@@ -17,9 +20,23 @@ def stop_on_signals() -> Iterator[asyncio.Event]:
         yield stop
 
 
-def interruptible() -> AbstractContextManager[None]:
+@contextmanager
+def interruptible() -> Iterator[None]:
     """For blocking code, even in a coroutine: each raises KeyboardInterrupt at once."""
-    return _handling(signal.default_int_handler)
+
+    def raise_again(lost: "sys.UnraisableHookArgs") -> None:
+        # It was raised in a finaliser or a callback from C, where Python can only print it and go on.
+        if lost.exc_type is KeyboardInterrupt:
+            threading.Timer(_RETRY_SECONDS, _thread.interrupt_main).start()
+        else:
+            usual(lost)
+
+    usual, sys.unraisablehook = sys.unraisablehook, raise_again
+    try:
+        with _handling(signal.default_int_handler):
+            yield
+    finally:
+        sys.unraisablehook = usual
 
 
 @contextmanager
