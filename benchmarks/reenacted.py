@@ -15,16 +15,16 @@ import numpy as np
 from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_PORTRAIT
 from tonguereenact.cli import main
 from tonguereenact.cli.options import picture_size
-from tonguereenact.evaluation.judge import Judge
-from tonguereenact.evaluation.takes import Theatre
-from tonguereenact.images import load_image
-from tonguereenact.pipeline import PORTRAIT_SIDE
-from tonguereenact.runtime import CpuRuntime
+from tonguereenact.core.images import load_image
+from tonguereenact.core.runtime import CpuRuntime
+from tonguereenact.cpu.tracker import Tracker
+from tonguereenact.lab.evaluation.judge import Judge
+from tonguereenact.lab.evaluation.replay import Replay
+from tonguereenact.reenactor import PORTRAIT_SIDE
 from tonguereenact.tongue.layout import SIDE
 from tonguereenact.tongue.stages import STAGES
 from tonguereenact.tracking.stages import Motion
 from tonguereenact.tracking.still import StillTracker, smooth_crop
-from tonguereenact.tracking.tracker import Tracker
 from tonguereenact_stream import VideoWriter, read_frames
 from tonguereenact_stream.files.reader import VideoReader
 from tonguereenact_stream.machine import hardware
@@ -64,18 +64,19 @@ class Scorer:
 
     def __init__(self, portrait: Path, clip: Path) -> None:
         still, runtime = StillTracker(), CpuRuntime()
-        theatre, self._judge = Theatre(still, (DIRECT_SIDE, DIRECT_SIDE)), Judge()
-        self._avatar = theatre.cast(load_image(portrait, PORTRAIT_SIDE), portrait.name)
+        replay, self._judge = Replay(still, (DIRECT_SIDE, DIRECT_SIDE)), Judge()
+        self._avatar = replay.prepare(load_image(portrait, PORTRAIT_SIDE), portrait.name)
+        self._render = replay.render
         self._place = runtime.load(STAGES.window)
-        moments = theatre.watch(read_frames(clip))
+        moments = replay.track(read_frames(clip))
         judged = {moment.number: self._judge(moment.window).tongue for moment in moments}
         self.tongues = {number: tongue for number, tongue in judged.items() if tongue.any()}
         self.direct = {moment.number: moment.motion for moment in moments}
         # The direct run parts the lips for a thin tongue. With --no-tongue it sees none, and they stay shut.
-        tracker, unseen = Tracker(runtime, still), np.zeros(1, np.float32)
+        tracker = Tracker(runtime, still)
         steps = {moment.number: moment.dt for moment in moments}
         self.bare = {
-            number: tracker(frame.rgb, frame.rgb, steps.get(number, 1 / 30), unseen, unseen).motion
+            number: tracker(frame.rgb, steps.get(number, 1 / 30)).motion
             for number, frame in enumerate(read_frames(clip))
         }
 
@@ -84,7 +85,7 @@ class Scorer:
         for number, frame in enumerate(read_frames(video)):
             if number in self.tongues:
                 wanted, placing = self.tongues[number], letterbox(frame.size)
-                mesh = self._avatar.render(motions[number]).landmarks
+                mesh = self._render(self._avatar, motions[number]).landmarks
                 matrix, _ = self._place(mesh @ placing[:, :2].T + placing[:, 2])
                 drawn = self._judge(smooth_crop(frame.rgb, matrix, SIDE)).tongue
                 overlaps.append((wanted & drawn).sum() / (wanted | drawn).sum())

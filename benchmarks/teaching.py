@@ -13,13 +13,13 @@ import cv2
 import numpy as np
 
 from tonguereenact.cli.teach import STEPS
-from tonguereenact.evaluation.masks import count_stills, mask_figures
-from tonguereenact.images import load_image
-from tonguereenact.tongue.transfer import tongue_mask
+from tonguereenact.core.images import load_image
+from tonguereenact.lab.evaluation.masks import count_stills, mask_figures
+from tonguereenact.lab.masks import tongue_mask
+from tonguereenact.lab.training.lesson import from_clip
+from tonguereenact.lab.training.teaching import teach
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
 from tonguereenact.tracking.still import StillTracker
-from tonguereenact.training.lesson import from_clip
-from tonguereenact.training.teaching import teach
 from tonguereenact_stream import read_frames
 from tonguereenact_stream.machine import hardware
 

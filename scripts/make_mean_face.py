@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
 from tonguereenact.assets import MEAN_FACE
-from tonguereenact.images import load_image
+from tonguereenact.core.images import load_image
 from tonguereenact.tracking import topology
 from tonguereenact.tracking.still import StillTracker
 

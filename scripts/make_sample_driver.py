@@ -15,22 +15,21 @@ from make_sample_portrait import DRIVER, SAMPLE, blend_portrait
 from scipy.interpolate import PchipInterpolator
 from tqdm import trange
 
-from tonguereenact.avatar.backbone import GaussianBackbone, at_rest
 from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.lift import lift
 from tonguereenact.avatar.portrait import find_portrait
-from tonguereenact.avatar.rig import POSING
-from tonguereenact.images import SYNTHETIC_NOTE
-from tonguereenact.runtime import CpuRuntime
+from tonguereenact.avatar.renderer import Renderer, Scene, at_rest
+from tonguereenact.core.images import SYNTHETIC_NOTE
+from tonguereenact.core.runtime import CpuRuntime
+from tonguereenact.lab.training.faces import cut_out
+from tonguereenact.lab.training.mouths.jaw import JawPose, pose_jaw
+from tonguereenact.lab.training.mouths.scene import Shadow, cast_shadow
+from tonguereenact.lab.training.mouths.surface import Surface, over, paint, smoothstep, unit
+from tonguereenact.lab.training.mouths.tongue import Reach, TongueLook, TongueShape, draw_tongue
 from tonguereenact.tongue.geometry import per_pixel, place_window
 from tonguereenact.tracking import anatomy, topology
 from tonguereenact.tracking.stages import Motion
 from tonguereenact.tracking.still import StillTracker
-from tonguereenact.training.faces import cut_out
-from tonguereenact.training.mouths.canvas import Canvas, over, paint, smoothstep, unit
-from tonguereenact.training.mouths.jaw import JawPose, pose_jaw
-from tonguereenact.training.mouths.scene import Shadow, cast_shadow
-from tonguereenact.training.mouths.tongue import Reach, TongueLook, TongueShape, draw_tongue
 
 SIDE, FPS, FRAMES = 512, 30, 240
 WINDOW_SIDE = 256
@@ -112,16 +111,16 @@ def with_tongue(picture: np.ndarray, landmarks: np.ndarray, frame: int) -> np.nd
     reach, swing = REACH(frame), SWING(frame)
     if reach <= 0:
         return picture
-    canvas = Canvas.window(WINDOW_SIDE)
-    jaw = pose_jaw(cut_out(picture, landmarks), JawPose(), canvas)
+    surface = Surface.window(WINDOW_SIDE)
+    jaw = pose_jaw(cut_out(picture, landmarks), JawPose(), surface)
     length, half_width = 0.2 + 0.37 * reach, 0.185 + 0.05 * reach
     root = (jaw.centre - 0.1 * swing, -0.02)
     shape = TongueShape(
         Reach.DOWN, root, 0.8 * swing, length, half_width, tip=0.42 * length, taper=0.12, bend=0.08 * swing
     )
-    colour, tongue = draw_tongue(jaw, shape, LOOK, canvas)
+    colour, tongue = draw_tongue(jaw, shape, LOOK, surface)
     tongue *= smoothstep(jaw.under_upper, *UNDER_TEETH) * min(5 * reach, 1)
-    shadow = cast_shadow(tongue * (1 - jaw.opening), Shadow(), canvas)
+    shadow = cast_shadow(tongue * (1 - jaw.opening), Shadow(), surface)
     alpha = 1 - (1 - tongue) * (1 - shadow)
     colour = over(paint(shadow, np.array([0.12, 0.02, 0.02])), colour, tongue / np.maximum(alpha, 1e-4))
     matrix = per_pixel(place_window(torch.from_numpy(landmarks)), WINDOW_SIDE).numpy()
@@ -131,9 +130,9 @@ def with_tongue(picture: np.ndarray, landmarks: np.ndarray, frame: int) -> np.nd
 def frames(photo: np.ndarray) -> Iterator[np.ndarray]:
     tracker, runtime = StillTracker(), CpuRuntime()
     avatar = lift(find_portrait(photo, "the driver", tracker), (SIDE, SIDE), tracker)
-    backbone = GaussianBackbone(runtime, runtime.load(POSING), avatar, Background())
+    render, scene = Renderer(runtime), Scene.of(runtime, avatar, Background())
     for frame in trange(FRAMES, desc="Rendering", unit="frame"):
-        yield with_tongue(*backbone.render(motion_at(frame)), frame)
+        yield with_tongue(*render(scene, motion_at(frame)), frame)
 
 
 def write_clip(pictures: Iterator[np.ndarray], path: Path) -> None:

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from scipy.interpolate import RBFInterpolator
 
-from tonguereenact.images import load_image, save_image
+from tonguereenact.core.images import load_image, save_image
 from tonguereenact.tracking import topology
 from tonguereenact.tracking.still import StillTracker
 

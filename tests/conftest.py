@@ -8,9 +8,9 @@ import pytest
 from tests import needs
 from tonguereenact import Reenactor
 from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_INFO, SAMPLE_PORTRAIT
-from tonguereenact.evaluation.portraits import Sitting
-from tonguereenact.images import load_image
-from tonguereenact.paths import personal_segmenter
+from tonguereenact.core.images import load_image
+from tonguereenact.core.paths import personal_segmenter
+from tonguereenact.lab.evaluation.portraits import PosableAvatar
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact_stream import read_frames
 
@@ -30,8 +30,8 @@ def sample_photo():
 
 
 @pytest.fixture(scope="session")
-def sitting(sample_photo, still):
-    return Sitting(sample_photo, "the sample", (512, 512), still)
+def posable(sample_photo, still):
+    return PosableAvatar(sample_photo, "the sample", (512, 512), still)
 
 
 @pytest.fixture(scope="session")

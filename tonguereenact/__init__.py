@@ -3,20 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tonguereenact.errors import InputError
+from tonguereenact.core.errors import InputError
 
 if TYPE_CHECKING:
-    from tonguereenact.avatar.backbone import Backbone, Render
-    from tonguereenact.pipeline import Reenactor
+    from tonguereenact.avatar.renderer import Render
+    from tonguereenact.backbones.protocol import Backbone
+    from tonguereenact.reenactor import Reenactor
     from tonguereenact.tracking.stages import Motion
 
 __all__ = ["Backbone", "InputError", "Motion", "Reenactor", "Render"]
 
 _HOMES = {
-    "Backbone": "avatar.backbone",
+    "Backbone": "backbones.protocol",
     "Motion": "tracking.stages",
-    "Reenactor": "pipeline",
-    "Render": "avatar.backbone",
+    "Reenactor": "reenactor",
+    "Render": "avatar.renderer",
 }
 
 

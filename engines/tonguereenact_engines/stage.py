@@ -34,6 +34,7 @@ class Stage:
     state: Mapping[str, Spec] = field(default_factory=dict)
     sources: Callable[[], Iterable[Path]] = tuple  # the code and weights that the module is made from
     variant: str = ""  # whatever else changes the module
+    is_network: bool = False  # whether it is mostly layers, and so worth a TensorRT engine
 
     @property
     def arguments(self) -> list[Spec]:

@@ -5,21 +5,21 @@ import numpy as np
 import pytest
 
 from tonguereenact.avatar.accessories import wears_glasses
-from tonguereenact.avatar.backbone import at_rest
 from tonguereenact.avatar.backgrounds import choose_background
 from tonguereenact.avatar.framing import frame_portrait
 from tonguereenact.avatar.portrait import Portrait
+from tonguereenact.avatar.renderer import at_rest
 from tonguereenact.avatar.rig import LASHES
-from tonguereenact.evaluation.portraits import Sitting, posed
-from tonguereenact.evaluation.signals import read_face
-from tonguereenact.images import save_image
+from tonguereenact.core.images import save_image
+from tonguereenact.lab.evaluation.portraits import PosableAvatar, posed
 from tonguereenact.tracking import topology
 from tonguereenact.tracking.placement import Placement
+from tonguereenact.tracking.signals import read_face
 
 
 @pytest.fixture(scope="module")
-def figures(sitting):
-    return sitting.figures()
+def figures(posable):
+    return posable.figures()
 
 
 def test_at_rest_it_is_the_photo(figures):
@@ -27,10 +27,10 @@ def test_at_rest_it_is_the_photo(figures):
     assert abs(figures["rest_brightness_change"]) < 0.1
 
 
-def test_at_rest_it_is_the_photo_before_a_busy_background(sitting, still):
+def test_at_rest_it_is_the_photo_before_a_busy_background(posable, still):
     clutter = cv2.resize(np.random.default_rng(0).integers(0, 256, (90, 90, 3), np.uint8), (512, 512))
-    photo = sitting.render(at_rest(), behind=clutter).picture
-    busy = Sitting(photo, "busy", (512, 512), still)
+    photo = posable.render(at_rest(), behind=clutter).picture
+    busy = PosableAvatar(photo, "busy", (512, 512), still)
     assert cv2.PSNR(busy.render(at_rest()).picture, busy.avatar.photo) >= 38
 
 
@@ -40,34 +40,34 @@ def test_the_head_turns_as_far_as_it_is_told_with_no_hole(figures):
     assert figures["hole_pixels"] == 0
 
 
-def test_the_head_has_volume_and_the_shoulders_hardly_move(sitting):
-    front, turned = sitting.render(posed()), sitting.render(posed(yaw=25))
+def test_the_head_has_volume_and_the_shoulders_hardly_move(posable):
+    front, turned = posable.render(posed()), posable.render(posed(yaw=25))
     shift = np.abs(turned.landmarks - front.landmarks)[:, 0]
     assert shift[topology.NOSE_TIP] > 2.5 * shift[topology.EARS].mean()
     assert cv2.PSNR(front.picture[-12:], turned.picture[-12:]) > cv2.PSNR(front.picture, turned.picture)
 
 
-def test_a_turn_eases_to_a_limit(sitting):
-    nose = [sitting.render(posed(yaw)).landmarks[topology.NOSE_TIP, 0] for yaw in range(0, 91, 10)]
+def test_a_turn_eases_to_a_limit(posable):
+    nose = [posable.render(posed(yaw)).landmarks[topology.NOSE_TIP, 0] for yaw in range(0, 91, 10)]
     steps = -np.diff(nose)
     assert (steps >= 0).all()
     assert steps[-1] < 0.01 * steps[0]
 
 
-def test_lips_and_lids_shut_fully_and_a_wink_shuts_one(sitting):
-    mouth, eyes = sitting.inside_pixels(posed(jaw=0.1))
+def test_lips_and_lids_shut_fully_and_a_wink_shuts_one(posable):
+    mouth, eyes = posable.inside_pixels(posed(jaw=0.1))
     assert mouth > 300 and eyes > 300
-    assert max(sitting.inside_pixels(posed(lids=(0, 0)))) <= 2
-    assert sitting.inside_pixels(posed(lids=(0, 1)))[1] == pytest.approx(eyes / 2, rel=0.2)
+    assert max(posable.inside_pixels(posed(lids=(0, 0)))) <= 2
+    assert posable.inside_pixels(posed(lids=(0, 1)))[1] == pytest.approx(eyes / 2, rel=0.2)
 
 
-def test_a_shut_eye_gets_a_lash_line_and_an_open_one_none(sitting):
-    gaussians = sitting.avatar.gaussians
+def test_a_shut_eye_gets_a_lash_line_and_an_open_one_none(posable):
+    gaussians = posable.avatar.gaussians
     lashless = gaussians.values * (gaussians.layer[gaussians.triangle] != LASHES)[:, None]
-    bare = replace(sitting.avatar, gaussians=gaussians._replace(values=lashless))
+    bare = replace(posable.avatar, gaussians=gaussians._replace(values=lashless))
     wink = posed(lids=(0, 1))
-    render = sitting.render(wink)
-    darker = (sitting.render(wink, bare).picture.astype(int) - render.picture).mean(2)
+    render = posable.render(wink)
+    darker = (posable.render(wink, bare).picture.astype(int) - render.picture).mean(2)
     rows, columns = np.nonzero(darker)
     lid = render.landmarks[topology.UPPER_LIDS[0]]
     assert (darker > 15).sum() > 20
@@ -75,38 +75,38 @@ def test_a_shut_eye_gets_a_lash_line_and_an_open_one_none(sitting):
     assert lid[0, 0] - 3 < columns.min() and columns.max() < lid[-1, 0] + 3
 
 
-def test_a_portrait_with_an_open_mouth_rests_as_it_is_and_shuts(sitting, still):
-    gaping = Sitting(sitting.render(posed(jaw=0.08)).picture, "open", (512, 512), still)
+def test_a_portrait_with_an_open_mouth_rests_as_it_is_and_shuts(posable, still):
+    gaping = PosableAvatar(posable.render(posed(jaw=0.08)).picture, "open", (512, 512), still)
     assert cv2.PSNR(gaping.render(at_rest()).picture, gaping.avatar.photo) >= 38
     assert gaping.inside_pixels(at_rest())[0] > 300
     assert gaping.inside_pixels(posed())[0] <= 2
 
 
-def test_an_open_mouth_shows_teeth_and_a_dark_inside(sitting):
-    picture, landmarks = sitting.render(posed(jaw=0.15))
+def test_an_open_mouth_shows_teeth_and_a_dark_inside(posable):
+    picture, landmarks = posable.render(posed(jaw=0.15))
     x, top, bottom = round(landmarks[13, 0]), round(landmarks[13, 1]), round(landmarks[14, 1])
     column = picture[top + 1 : bottom - 1, x - 6 : x + 6].mean((1, 2))
     assert column[: len(column) // 3].max() > 130
     assert column.min() < 50
 
 
-def test_the_iris_follows_the_gaze_and_only_the_eyes_change(sitting, still):
-    left, right = (sitting.render(posed()._replace(gaze=np.float32([x, 0]))) for x in (-0.02, 0.02))
+def test_the_iris_follows_the_gaze_and_only_the_eyes_change(posable, still):
+    left, right = (posable.render(posed()._replace(gaze=np.float32([x, 0]))) for x in (-0.02, 0.02))
     irises = [still.landmarks(render.picture)[[468, 473], 0] for render in (left, right)]
-    assert ((irises[1] - irises[0]) / sitting.avatar.rig.place[2] > 0.025).all()
+    assert ((irises[1] - irises[0]) / posable.avatar.rig.place[2] > 0.025).all()
     rows = np.flatnonzero((left.picture != right.picture).any((1, 2)))
     lids = left.landmarks[np.array(topology.UPPER_LIDS + topology.LOWER_LIDS), 1]
     assert lids.min() - 4 <= rows.min() and rows.max() <= lids.max() + 4
 
 
-def test_a_turn_leaves_nothing_of_the_head_in_the_background(sitting):
-    head = sitting.avatar.background[:300].astype(np.float32)
+def test_a_turn_leaves_nothing_of_the_head_in_the_background(posable):
+    head = posable.avatar.background[:300].astype(np.float32)
     assert np.abs(head - cv2.GaussianBlur(head, (0, 0), 3)).max() < 12
 
 
-def test_a_key_colour_is_pure_up_to_the_person(sitting):
+def test_a_key_colour_is_pure_up_to_the_person(posable):
     green = choose_background("Green", (512, 512)).picture
-    keyed = (sitting.render(posed(yaw=20), behind=green).picture == (0, 255, 0)).all(2)
+    keyed = (posable.render(posed(yaw=20), behind=green).picture == (0, 255, 0)).all(2)
     assert 0.3 < keyed.mean() < 0.7
     assert cv2.connectedComponents((~keyed).astype(np.uint8))[0] == 2
 
@@ -124,7 +124,7 @@ def test_a_picture_fills_the_background_and_blur_softens_the_photos(tmp_path):
 @pytest.mark.parametrize("size", [(1280, 720), (360, 640), (65, 64)])
 @pytest.mark.parametrize("columns", [slice(None), slice(110, -110)], ids=["square", "upright"])
 def test_any_size_is_framed_like_a_webcam(sample_photo, still, size, columns):
-    framed = Sitting(sample_photo[:, columns].copy(), "sample", size, still)
+    framed = PosableAvatar(sample_photo[:, columns].copy(), "sample", size, still)
     picture, landmarks = framed.render(at_rest())
     (left, top), (right, bottom) = landmarks.min(0) / size, landmarks.max(0) / size
     assert picture.shape == (size[1], size[0], 3)
@@ -157,7 +157,7 @@ def test_glasses_are_noticed(sample_photo, still):
     assert seen == [False, True]
 
 
-def test_a_jaw_opens_by_what_it_is_told(sitting, still):
-    assert read_face(still.landmarks(sitting.render(posed(jaw=0.12)).picture))["mouth"] == pytest.approx(
+def test_a_jaw_opens_by_what_it_is_told(posable, still):
+    assert read_face(still.landmarks(posable.render(posed(jaw=0.12)).picture))["mouth"] == pytest.approx(
         0.12, 0.2
     )

@@ -54,7 +54,7 @@ def files():
     ids=lambda text: text[:45],
 )
 def test_it_is_refused_before_any_model_loads(run, webcams, monkeypatch, command, words):
-    monkeypatch.setattr("tonguereenact.pipeline.choose_runtime", lambda _: pytest.fail("the models loaded"))
+    monkeypatch.setattr("tonguereenact.reenactor.choose_runtime", lambda _: pytest.fail("the models loaded"))
     make_clip("in.mp4")
     Path("folder").mkdir()
     Path("notes.txt").write_text("words")

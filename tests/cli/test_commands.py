@@ -1,6 +1,7 @@
 """What each command does with good input, with a stand-in for the reenactor."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -133,6 +134,7 @@ def test_the_speed_test_plays_the_named_frames_forward_and_back(tmp_path):
 
 
 @pytest.mark.parametrize("ending", [*ENDINGS, "kill"])
+@pytest.mark.slow
 def test_however_live_is_ended_the_recording_plays(tmp_path, ending):
     clip, output = make_clip(tmp_path / "in.mp4", 10, beeps=[0.1]), tmp_path / "out.mp4"
     with started("live", "--camera", clip, "--duration", 100, "--record", output, "--size", 128) as live:
@@ -149,6 +151,7 @@ def test_however_live_is_ended_the_recording_plays(tmp_path, ending):
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.slow
 def test_a_render_that_is_ended_early_keeps_its_frames(tmp_path, ending):
     clip, output = make_clip(tmp_path / "in.mp4", [camera_picture(1, (32, 32))] * 4000), tmp_path / "out.mp4"
     with started("render", clip, "-o", output, "--size", "1024") as render:
@@ -160,6 +163,7 @@ def test_a_render_that_is_ended_early_keeps_its_frames(tmp_path, ending):
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".webm"])
+@pytest.mark.slow
 def test_a_render_keeps_its_frames_however_often_ctrl_c_is_pressed(tmp_path, suffix):
     clip = make_clip(tmp_path / "in.mp4", [camera_picture(1, (32, 32))] * 4000)
     with started("render", clip, "-o", tmp_path / f"out{suffix}", "--size", "1920x1080") as render:
@@ -178,6 +182,15 @@ def test_every_command_has_help(run, command, capfd):
     with pytest.raises(SystemExit, match="0"):
         run(command, "--help")
     assert f"usage: tonguereenact {command}" in capfd.readouterr().out
+
+
+def test_help_lists_every_command_with_the_everyday_ones_first(run, capfd):
+    with pytest.raises(SystemExit, match="0"):
+        run("--help")
+    text = capfd.readouterr().out
+    listed = re.findall(r"^  ([a-z-]+)  +[A-Z]", text, re.MULTILINE)
+    assert sorted(listed) == sorted(set(COMMANDS)) and len(listed) == 16
+    assert text.index("everyday") < text.index("  render") < text.index("research") < text.index("  train")
 
 
 def test_help_waits_for_no_heavy_library():

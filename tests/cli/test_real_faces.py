@@ -13,10 +13,12 @@ from tests.stream.clips import decode, make_clip
 from tests.stream.fakes import GREEN, picture_file
 from tests.stream.stamps import CAMERA_RED, is_colour
 from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_INFO, SAMPLE_PORTRAIT
-from tonguereenact.runtime import CpuRuntime
+from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.tongue.layout import SIDE
 from tonguereenact.tongue.stages import STAGES
 from tonguereenact_stream import read_frames
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

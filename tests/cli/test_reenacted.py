@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 
 from tests.stream.clips import make_clip
-from tonguereenact.images import load_image, save_image
-from tonguereenact.tongue.transfer import tongue_mask
+from tonguereenact.core.images import load_image, save_image
+from tonguereenact.lab.masks import tongue_mask
 from tonguereenact_stream import read_frames
 from tonguereenact_stream.files.reader import VideoReader
+
+pytestmark = pytest.mark.slow
 
 THEIRS = "Другой 舌.MOV"
 SIDE, MARGIN = 400, 80

@@ -6,8 +6,8 @@ from safetensors.torch import load_file, save_file
 from tonguereenact import Reenactor
 from tonguereenact.assets import SAMPLE_DRIVER
 from tonguereenact.cli import main
-from tonguereenact.errors import InputError
-from tonguereenact.presets import choose_weights
+from tonguereenact.core.errors import InputError
+from tonguereenact.frame.presets import choose_weights
 from tonguereenact.tongue.weights import JUDGE, SEGMENTER, SHIPPED, SYNTHESIS
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests import needs
 from tonguereenact.assets import SAMPLE_INFO
-from tonguereenact.cuda.samples import take_samples
+from tonguereenact.lab.gpu_check.samples import take_samples
 
 
 class _NeedsTheExtra(pytest.Module):

@@ -8,8 +8,9 @@ import pytest
 from tonguereenact import InputError, devices
 from tonguereenact.assets import SAMPLE_DRIVER
 from tonguereenact.cli import main
-from tonguereenact.cuda import gsplat_build
-from tonguereenact.cuda.check.__main__ import read_driver
+from tonguereenact.core.gpu import torch_device
+from tonguereenact.cuda import availability, engines, gsplat_build
+from tonguereenact.lab.gpu_check.__main__ import read_driver
 from tonguereenact_engines.cache import store
 
 
@@ -49,18 +50,27 @@ def test_a_gpu_older_than_the_kernels_gets_a_cure_that_can_work(pretended_gpu, m
     monkeypatch.setattr(devices, "has_nvidia_driver", lambda: True)
     monkeypatch.setattr("torch.cuda.get_device_capability", lambda: (6, 1))
     monkeypatch.setattr("torch.cuda.get_device_name", lambda: "GTX 1060")
-    assert (devices.choose_runtime("auto").name, devices.torch_device("auto")) == ("cpu", "cpu")
+    assert (devices.choose_runtime("auto").name, torch_device("auto")) == ("cpu", "cpu")
     assert "GTX 1060 is too old" in caplog.text and "extra [cuda]" not in caplog.text
-    for choose in (devices.choose_runtime, devices.torch_device):
+    for choose in (devices.choose_runtime, torch_device):
         with pytest.raises(InputError, match="has no kernels for the GTX 1060"):
             choose("cuda")
     monkeypatch.setattr("torch.cuda.get_arch_list", lambda: ["sm_50", "sm_60", "sm_90"])
-    assert devices.torch_device("auto") == "cuda"
+    assert torch_device("auto") == "cuda"
+
+
+def test_turing_is_not_sent_to_build_engines_that_it_cannot_run(pretended_gpu, monkeypatch, capfd):
+    assert engines.loader() is engines.load
+    monkeypatch.setattr("torch.cuda.get_device_capability", lambda: (7, 5))
+    assert engines.loader() is None
+    assert main(["build-engines", "--only", "tensorrt"]) == 0
+    assert "RTX 20, so fused kernels run the networks" in capfd.readouterr().out
+    assert "build-engines" not in engines.findings()
 
 
 def test_windows_is_not_sent_to_build_gsplat(pretended_gpu, monkeypatch, capfd):
     monkeypatch.setattr("platform.system", lambda: "Windows")
-    monkeypatch.setattr(devices, "require_kernels", lambda: None)
+    monkeypatch.setattr(availability, "require_kernels", lambda: None)
     monkeypatch.setattr(gsplat_build, "build", pytest.fail)
     assert main(["build-engines", "--only", "gsplat"]) == 0
     assert "the fused splat kernel draws the avatar instead" in capfd.readouterr().out
@@ -92,7 +102,7 @@ def test_a_gsplat_that_cannot_build_leaves_its_log_and_names_the_cure(pretended_
 
 
 def test_the_gpu_check_needs_neither_av_nor_aiortc():
-    code = "import sys, tonguereenact.cuda.check.__main__; print(*sys.modules)"
+    code = "import sys, tonguereenact.lab.gpu_check.__main__; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"av", "aiortc", "aiohttp"} & set(loaded.split())
 
@@ -103,3 +113,9 @@ def test_the_gpu_check_plays_its_frames_forward_and_back_at_720p(sample_clip):
     assert (frames[1] == frames[5]).all()
     with pytest.raises(InputError, match=f"cannot read frame {len(sample_clip)}"):
         read_driver(SAMPLE_DRIVER, 0, 9999)
+
+
+def test_the_gpu_check_runs_by_its_documented_name(tmp_path):
+    command = [sys.executable, "-m", "tonguereenact.cuda.check", "-o", "report.txt"]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert (result.returncode, result.stderr.count("name a .json file")) == (2, 1)

@@ -8,9 +8,9 @@ from torch import nn
 from torch.nn import functional as F
 
 from tonguereenact.avatar.rig import POSING
+from tonguereenact.core.paths import cache_dir
 from tonguereenact.cuda.compiling import machine_code
 from tonguereenact.cuda.runtime import FusedRuntime
-from tonguereenact.paths import cache_dir
 from tonguereenact.tongue.stages import STAGES
 from tonguereenact.tracking.stages import MESH, MOTION
 from tonguereenact_engines import Spec, Stage

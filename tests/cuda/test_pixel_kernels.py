@@ -6,10 +6,10 @@ import torch
 from gsplat.cuda._torch_impl import _isect_offset_encode, _isect_tiles
 
 from tests.cuda.rasteriser import rasterize_to_pixels
-from tonguereenact.avatar.backbone import at_rest
+from tonguereenact.avatar.renderer import at_rest
 from tonguereenact.avatar.rig import POSING
 from tonguereenact.cuda.padding import Capacity, padded
-from tonguereenact.evaluation.portraits import Sitting
+from tonguereenact.lab.evaluation.portraits import PosableAvatar
 from tonguereenact_kernels.gaussians import Gaussians
 from tonguereenact_kernels.reference import windows
 from tonguereenact_kernels.reference.splat import splat
@@ -30,7 +30,7 @@ def gap(first, second):
 
 @pytest.fixture(scope="module")
 def avatar(sample_photo, still):
-    return Sitting(sample_photo, "the sample", SIZE, still).avatar
+    return PosableAvatar(sample_photo, "the sample", SIZE, still).avatar
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,8 @@ import onnxruntime
 import pytest
 import torch
 
+from tonguereenact.core.paths import cache_dir
 from tonguereenact.cuda import engines
-from tonguereenact.paths import cache_dir
 from tonguereenact.tongue.stages import STAGES
 from tonguereenact_engines.eager import EagerRunner
 from tonguereenact_engines.exports import exported_model
@@ -33,16 +33,6 @@ def test_tensorrt_builds_every_engine_once(built, samples, monkeypatch):
     assert all(len(engines.store().read(stage).engine) > 100_000 for stage in engines.NETWORKS)
     monkeypatch.setattr(library, "build", lambda *_: pytest.fail("built again"))
     assert engines.build(list(samples.values())) == built
-
-
-def test_an_engine_for_turing_is_built_for_it(monkeypatch):
-    trt, targets = library.load(), []
-    real = trt.IBuilderConfig.set_compute_capability
-    monkeypatch.setattr(
-        trt.IBuilderConfig, "set_compute_capability", lambda *given: targets.append((given[1], real(*given)))
-    )
-    assert library.build(in_half_precision(exported_model(STAGES.denoise, cache_dir() / "onnx")), (7, 5))
-    assert targets == [(trt.ComputeCapability.SM75, True)]
 
 
 class InOnnxRuntime:

@@ -20,6 +20,8 @@ from tonguereenact_engines.llvm.executable import Executable
 from tonguereenact_engines.llvm.lowering import lower
 from tonguereenact_engines.llvm.processor import Processor
 
+pytestmark = pytest.mark.slow
+
 HERE = Processor.here()
 INPUTS = {"image": Spec((22, 38, 3), "uint8"), "grid": Spec((1, 9, 21, 2)), "row": Spec((101,))}
 

@@ -5,12 +5,14 @@ import pytest
 import torch
 
 from tonguereenact import InputError
-from tonguereenact.runtime import CpuRuntime
+from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact_engines import Spec, Stage
 from tonguereenact_engines.eager import EagerRunner
 from tonguereenact_engines.llvm import compiler
 from tonguereenact_engines.llvm.runner import CompiledRunner
 from tonguereenact_engines.onnx_runtime import OnnxRunner
+
+pytestmark = pytest.mark.slow
 
 
 class RunningSum(torch.nn.Module):

@@ -3,7 +3,11 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tonguereenact_kernels.cpu import jit
+
+pytestmark = pytest.mark.slow
 
 ENTRY = """
 from toy.cpu.jit import kernel

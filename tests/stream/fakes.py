@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from tests.stream.stamps import camera_picture, colour_of, read_stamp, stamp
-from tonguereenact.images import load_image
+from tonguereenact.core.images import load_image
 
 GREEN, BLUE = (40, 160, 70), (40, 70, 200)
 PATIENCE = int(os.environ.get("TONGUEREENACT_TEST_PATIENCE", 40))  # seconds; an emulator needs more

@@ -11,9 +11,9 @@ from tests.stream.clients import Driver, Viewer
 from tests.stream.clips import decode
 from tests.stream.fakes import GREEN, FakeProcessor, picture_file, until
 from tests.stream.stamps import shows_camera
-from tonguereenact.errors import InputError
+from tonguereenact.core.errors import InputError
 from tonguereenact_stream.studio.access import Access
-from tonguereenact_stream.studio.portraits import Portrait
+from tonguereenact_stream.studio.portraits import PortraitFile
 from tonguereenact_stream.studio.server import listen, serving
 from tonguereenact_stream.studio.studio import Setup, Studio
 
@@ -80,7 +80,7 @@ async def follows(viewer, driver, frames=5):
 @asynccontextmanager
 async def running_studio(folder, processor=None, *, token=None, port=0, tls=None, **setup):
     """On the way out it checks that no viewer and no recording was ever shown the camera."""
-    portrait = Portrait("green.png", picture_file(GREEN))
+    portrait = PortraitFile("green.png", picture_file(GREEN))
     studio = Studio(processor or FakeProcessor(), Setup(portrait, folder / "recordings", InputError, **setup))
     access = Access(token)
     with listen("127.0.0.1", port) as listener:

@@ -23,6 +23,8 @@ from tonguereenact_stream.sinks.recording import Recording
 from tonguereenact_stream.sound import SoundTimeline
 from tonguereenact_stream.sources.clip import Clip
 
+pytestmark = pytest.mark.slow
+
 
 def frame(number, age=0.0):
     return Frame(camera_picture(number), time.perf_counter() - age)

@@ -20,6 +20,8 @@ from tonguereenact_stream import StreamError
 from tonguereenact_stream.peers.publisher import Publisher
 from tonguereenact_stream.studio import tls
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "open-sesame"
 
 

@@ -28,6 +28,8 @@ from tonguereenact_stream.peers import encoders, intake, peer
 from tonguereenact_stream.peers.ice import parse_ice_servers
 from tonguereenact_stream.studio import room
 
+pytestmark = pytest.mark.slow
+
 
 def near(colour, wanted):
     return np.abs(np.subtract(colour, wanted)).max() <= 8

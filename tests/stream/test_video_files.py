@@ -61,6 +61,7 @@ def test_a_phones_rotation_tag_is_applied(tmp_path, quarters, mirrored):
         ("variable", ".webm", ("aac", 16_000, "mono")),
     ],
 )
+@pytest.mark.slow
 def test_every_timestamp_is_kept_and_audio_is_within_a_frame_after_a_minute(tmp_path, kind, suffix, audio):
     rate, times = Fraction(30_000, 1001), None
     if kind == "variable":
@@ -415,6 +416,7 @@ print(peak)
 """
 
 
+@pytest.mark.slow
 def test_memory_is_the_same_for_a_clip_ten_times_as_long(tmp_path):
     def peak(frames):
         clip = make_clip(tmp_path / "in.mp4", [camera_picture(1, (256, 192))] * frames, beeps=[1])

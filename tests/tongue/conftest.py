@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import pytest
 
-from tonguereenact.images import load_image
-from tonguereenact.runtime import CpuRuntime
-from tonguereenact.tongue.transfer import TongueTransfer
+from tonguereenact.core.images import load_image
+from tonguereenact.core.runtime import CpuRuntime
+from tonguereenact.frame.presets import load_segmenter, load_synthesiser
 from tonguereenact.tongue.weights import SHIPPED
 from tonguereenact.tracking.still import StillTracker
 
@@ -64,11 +64,15 @@ def reenact():
 
     def run(avatar, *drivers, steps=2, strength=1, dt=1 / 30, runtime=None):
         runtime = runtime or CpuRuntime()
-        transfer, array = TongueTransfer(runtime, steps), runtime.array
-        numbers = [array(np.array([value], np.float32)) for value in (strength, dt)]
+        segment, synthesise, array = (
+            load_segmenter(runtime),
+            load_synthesiser(runtime, steps=steps),
+            runtime.array,
+        )
+        numbers = [array(np.array([value], np.float32)) for value in (strength, 1, dt)]
         for driver in drivers:
-            mouth = transfer.observe(array(driver.rgb), array(driver.landmarks))
-            picture = transfer.apply(
+            mouth, *_ = segment(array(driver.rgb), array(driver.landmarks))
+            (picture,) = synthesise(
                 array(avatar.rgb.copy()), array(avatar.landmarks[:468, :2]), mouth, *numbers
             )
         return runtime.read(picture)

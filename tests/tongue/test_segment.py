@@ -9,8 +9,8 @@ from PIL import ExifTags, Image
 from safetensors.torch import save_file
 
 from tonguereenact.cli import main
-from tonguereenact.images import load_image
-from tonguereenact.tongue.transfer import tongue_mask
+from tonguereenact.core.images import load_image
+from tonguereenact.lab.masks import tongue_mask
 from tonguereenact.tongue.weights import SEGMENTER, SHIPPED, SYNTHESIS
 
 STILLS = Path(__file__).parents[3] / "shared" / "data" / "eval" / "masks"
@@ -43,6 +43,7 @@ def test_the_mask_turns_with_the_picture(tongue_out):
 @pytest.mark.skipif(
     not STILLS.is_dir(), reason="the labelled stills of real people are not in the repository"
 )
+@pytest.mark.slow
 def test_real_tongues_are_found(shot):
     scores, invented = [], []
     for path in sorted(STILLS.glob("*.jpg")):

@@ -5,10 +5,11 @@ import cv2
 import numpy as np
 import pytest
 
-from tonguereenact.errors import InputError
-from tonguereenact.runtime import CpuRuntime
-from tonguereenact.tongue.transfer import TongueTransfer, tongue_mask
-from tonguereenact.torch_runtime import TorchRuntime
+from tonguereenact.core.errors import InputError
+from tonguereenact.core.runtime import CpuRuntime
+from tonguereenact.core.torch_runtime import TorchRuntime
+from tonguereenact.frame.presets import load_segmenter, load_synthesiser
+from tonguereenact.lab.masks import tongue_mask
 from tonguereenact.tracking import topology
 
 
@@ -90,7 +91,7 @@ def test_the_rooms_light_hardly_colours_the_tongue(reenact, avatar, tongue_out, 
 
 
 @pytest.mark.parametrize("steps", [0, 2])
-@pytest.mark.parametrize("runtime", [CpuRuntime(), TorchRuntime("cpu")], ids=["onnx", "torch"])
+@pytest.mark.parametrize("runtime", [CpuRuntime(), TorchRuntime("cpu")], ids=["compiled", "torch"])
 def test_nothing_crosses_at_strength_zero_or_from_a_shut_mouth(
     reenact, avatar, tongue_out, shut, steps, runtime
 ):
@@ -110,14 +111,14 @@ def test_teeth_show_only_between_the_avatars_lips(reenact, avatar, talking):
 
 
 def test_the_mouths_inside_fades_towards_its_corners(talking):
-    seen = TongueTransfer(CpuRuntime(), 0).observe(*talking).layers[0, 4]
+    seen = load_segmenter(CpuRuntime())(*talking)[0].layers[0, 4]
     widest = seen[seen.sum(1).argmax()]
     assert widest.max() == pytest.approx(1)
     assert np.abs(np.diff(widest)).max() < 0.25
 
 
 def test_a_mouth_holds_no_pixel_from_outside_its_mask(tongue_out):
-    layers = TongueTransfer(CpuRuntime(), 0).observe(*tongue_out).layers[0]
+    layers = load_segmenter(CpuRuntime())(*tongue_out)[0].layers[0]
     outside = layers[4] == 0
     assert 0.7 < outside.mean() < 0.95
     assert not layers[:, outside].any()
@@ -136,7 +137,9 @@ def test_nothing_crosses_from_a_covered_mouth(reenact, avatar, tongue_out, thing
 
 
 @pytest.mark.parametrize("steps", [0, 2, 5])
-def test_onnx_with_its_skips_matches_torch(reenact, avatar, shot, driver_frames, tongue_frames, steps):
+def test_machine_code_with_its_skips_matches_torch(
+    reenact, avatar, shot, driver_frames, tongue_frames, steps
+):
     drivers = [shot(driver_frames[index]) for index in tongue_frames[8:11]]
     eager = reenact(avatar, *drivers, steps=steps, runtime=TorchRuntime("cpu"))
     assert np.quantile(difference(reenact(avatar, *drivers, steps=steps), eager), 0.9999) <= 4
@@ -157,10 +160,11 @@ def test_the_tongue_leaves_no_trail(reenact, avatar, tongue_out, shot, driver_fr
 
 
 def test_a_warm_start_loads_neither_torch_nor_diffusers():
-    TongueTransfer(CpuRuntime())
+    load_segmenter(CpuRuntime()), load_synthesiser(CpuRuntime())
     code = (
-        "import sys; from tonguereenact.runtime import CpuRuntime;"
-        "from tonguereenact.tongue.transfer import TongueTransfer; TongueTransfer(CpuRuntime());"
+        "import sys; from tonguereenact.core.runtime import CpuRuntime;"
+        "from tonguereenact.frame.presets import load_segmenter, load_synthesiser;"
+        "load_segmenter(CpuRuntime()); load_synthesiser(CpuRuntime());"
         "print(sorted({'torch', 'diffusers'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
@@ -169,4 +173,4 @@ def test_a_warm_start_loads_neither_torch_nor_diffusers():
 @pytest.mark.parametrize("steps", [-1, 21])
 def test_impossible_steps_are_refused(steps):
     with pytest.raises(InputError, match="0 to 20"):
-        TongueTransfer(CpuRuntime(), steps)
+        load_synthesiser(CpuRuntime(), steps=steps)

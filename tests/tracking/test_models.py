@@ -8,7 +8,7 @@ import pytest
 
 from tonguereenact import InputError
 from tonguereenact.cli import main
-from tonguereenact.paths import cache_dir
+from tonguereenact.core.paths import cache_dir
 from tonguereenact.tracking import anatomy, models, topology
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from tonguereenact.runtime import CpuRuntime
+from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.tracking import anatomy, topology
 from tonguereenact.tracking.placement import Placement
 from tonguereenact.tracking.stages import MOTION, Motion

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageColor, ImageOps
 
 from tonguereenact.avatar.painting import blur
-from tonguereenact.errors import InputError
-from tonguereenact.images import ImageSource, describe, load_image
+from tonguereenact.core.errors import InputError
+from tonguereenact.core.images import ImageSource, describe, load_image
 
 _KEY_COLOURS = {"green": "#00ff00"}  # CSS's green is too dark to key on
 _BLUR = 0.025  # of the frame's shorter side

@@ -22,7 +22,7 @@ class Patch:
     alpha: np.ndarray  # (H, W)
     cover: np.ndarray | None = None  # (H, W), where the mesh's own edges are seen and must be exact
     apart: np.ndarray | None = None  # (T,) triangles that part from their neighbours: the lower lip's
-    seen: np.ndarray | None = None  # (H, W) how much of the photo it makes up, if the texture is the canvas
+    seen: np.ndarray | None = None  # (H, W) how much of the photo it makes up, if the texture is the framed
     lattice: int = 0  # if set, each triangle gets this many Gaussians along a side, however thin it is
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tonguereenact.avatar.framing import Canvas
+from tonguereenact.avatar.framing import FramedPhoto
 from tonguereenact.avatar.painting import (
     blur,
     depth_inside,
@@ -13,7 +13,7 @@ from tonguereenact.avatar.painting import (
     fill_with_texture,
     mix,
     polygon,
-    ramp,
+    smoothstep,
 )
 from tonguereenact.tracking import topology
 from tonguereenact.tracking.still import StillTracker
@@ -30,7 +30,7 @@ _SHOULDER_REACH, _CROWN_REACH = 0.42, 0.09  # how far a body that the photo cuts
 
 @dataclass(frozen=True)
 class Cutout:
-    """Each covers the whole canvas."""
+    """Each covers the whole framed."""
 
     colour: np.ndarray
     alpha: np.ndarray
@@ -39,22 +39,22 @@ class Cutout:
     keyed_alpha: np.ndarray
 
 
-def cut_out(canvas: Canvas, tracker: StillTracker) -> Cutout:
-    unit = canvas.placement.width
-    photo = canvas.image[canvas.photo]
-    face = polygon(canvas.landmarks[topology.OVAL], canvas.shape)[canvas.photo]
-    rough = _rough_matte(canvas, tracker, face)
+def cut_out(framed: FramedPhoto, tracker: StillTracker) -> Cutout:
+    unit = framed.placement.width
+    photo = framed.image[framed.photo]
+    face = polygon(framed.landmarks[topology.OVAL], framed.shape)[framed.photo]
+    rough = _rough_matte(framed, tracker, face)
     photo = photo.astype(np.float32)
     matte = _fine_matte(photo, rough, depth_inside(face) > 0.035 * unit, unit)
-    inner = _separate(photo, matte, ramp(depth_inside(~face), 0.9 * unit, 0.6 * unit), unit)
+    inner = _separate(photo, matte, smoothstep(depth_inside(~face), 0.9 * unit, 0.6 * unit), unit)
 
-    rows, columns = canvas.photo
-    pads = (rows.start, canvas.shape[0] - rows.stop), (columns.start, canvas.shape[1] - columns.stop)
+    rows, columns = framed.photo
+    pads = (rows.start, framed.shape[0] - rows.stop), (columns.start, framed.shape[1] - columns.stop)
     colour, alpha = _continue_person(inner, pads, unit)
 
     def within(outer: np.ndarray, part: np.ndarray) -> np.ndarray:
         whole = outer.copy()
-        whole[canvas.photo] = part
+        whole[framed.photo] = part
         return whole
 
     background = _continue_background(inner.background, pads, unit)
@@ -67,17 +67,17 @@ def cut_out(canvas: Canvas, tracker: StillTracker) -> Cutout:
     )
 
 
-def _rough_matte(canvas: Canvas, tracker: StillTracker, face: np.ndarray) -> np.ndarray:
+def _rough_matte(framed: FramedPhoto, tracker: StillTracker, face: np.ndarray) -> np.ndarray:
     """The network's answer for the photo and, in more detail, for the head. Only this person is kept."""
-    photo, unit = canvas.image[canvas.photo], canvas.placement.width
+    photo, unit = framed.image[framed.photo], framed.placement.width
     matte = tracker.matte(photo)
-    centre = canvas.placement.origin[1::-1] - (canvas.photo[0].start, canvas.photo[1].start)
+    centre = framed.placement.origin[1::-1] - (framed.photo[0].start, framed.photo[1].start)
     start = np.maximum(centre - 1.35 * unit, 0).astype(int)
     head = np.s_[start[0] : int(centre[0] + 1.35 * unit), start[1] : int(centre[1] + 1.35 * unit)]
     if 0 < photo[head].size < 0.8 * photo.size:
         inside = np.zeros(matte.shape, bool)
         inside[head] = True
-        share = 0.65 * ramp(depth_inside(inside), 0, 0.25 * unit)[head]
+        share = 0.65 * smoothstep(depth_inside(inside), 0, 0.25 * unit)[head]
         matte[head] += (tracker.matte(photo[head]) - matte[head]) * share
     person = (matte > 0.5) | face
     _, pieces = cv2.connectedComponents(person.astype(np.uint8))
@@ -87,18 +87,18 @@ def _rough_matte(canvas: Canvas, tracker: StillTracker, face: np.ndarray) -> np.
 def _fine_matte(photo: np.ndarray, person: np.ndarray, certain: np.ndarray, unit: float) -> np.ndarray:
     signed = depth_inside(person) - depth_inside(~person)
     inside, outside = (signed > _DOUBT_INSIDE * unit) | certain, signed < -_DOUBT_OUTSIDE * unit
-    alpha = ramp(blur(signed, 0.012 * unit), -0.012 * unit, 0.012 * unit)
+    alpha = smoothstep(blur(signed, 0.012 * unit), -0.012 * unit, 0.012 * unit)
     known_front, known_back = inside, outside
     for _ in range(2):
         front, back = fill_smoothly(photo, known_front), fill_smoothly(photo, known_back)
         by_colour, trust = _alpha_by_colour(photo, front, back, unit)
         # The further from the network's outline, the clearer the colours must be to overrule it.
-        trust *= ramp(signed, -_DOUBT_OUTSIDE * unit, -0.6 * _DOUBT_OUTSIDE * unit)
-        trust *= ramp(signed, _DOUBT_INSIDE * unit, 0.6 * _DOUBT_INSIDE * unit)
+        trust *= smoothstep(signed, -_DOUBT_OUTSIDE * unit, -0.6 * _DOUBT_OUTSIDE * unit)
+        trust *= smoothstep(signed, _DOUBT_INSIDE * unit, 0.6 * _DOUBT_INSIDE * unit)
         alpha = np.where(inside, 1, alpha + (by_colour - alpha) * trust)
         known_front = inside | (depth_inside(alpha > 0.95) > 0.008 * unit + 1)
         known_back = outside | (depth_inside(alpha < 0.05) > 0.008 * unit + 1)
-    return _without_specks(ramp(alpha, 0.04, 0.92), inside)
+    return _without_specks(smoothstep(alpha, 0.04, 0.92), inside)
 
 
 def _separate(photo: np.ndarray, matte: np.ndarray, near_head: np.ndarray, unit: float) -> Cutout:
@@ -106,18 +106,18 @@ def _separate(photo: np.ndarray, matte: np.ndarray, near_head: np.ndarray, unit:
     hair = _stray_hair(photo, clear, unit) * near_head
     rims = clear / ((_RIM + (_WIDE_RIM - _RIM) * hair) * unit + 1)
     hidden = fill_with_texture(photo, rims > 1.5, 0.45 * unit)
-    back = mix(hidden, photo, ramp(rims, 1, 2))
+    back = mix(hidden, photo, smoothstep(rims, 1, 2))
     # Whatever of the photo this background does not explain belongs to the person, and moves with them.
     brighter, darker = (photo - back) / np.maximum(255 - back, 12), (back - photo) / np.maximum(back, 12)
     needed = np.maximum(brighter, darker).max(2).clip(0, 1)
-    allowed = np.maximum(ramp(rims, 1, 0) * (1 - _FAINT) + _FAINT, hair) * (rims < 2)
+    allowed = np.maximum(smoothstep(rims, 1, 0) * (1 - _FAINT) + _FAINT, hair) * (rims < 2)
     alpha = np.maximum(matte, np.minimum(needed, allowed))
     front = back + (photo - back) / np.maximum(alpha, 0.02)[..., None]
     front = front.clip(0, 255)
     # What is too strong for so faint a rim is the background's own detail.
     back += (photo - mix(back, front, alpha)) * ((matte < 0.02) / np.maximum(1 - alpha, 0.3))[..., None]
     core = depth_inside(matte > 0.9)
-    keyed = mix(fill_smoothly(photo, core > 1.5), front, ramp(core, 0.5, 2.5))
+    keyed = mix(fill_smoothly(photo, core > 1.5), front, smoothstep(core, 0.5, 2.5))
     return Cutout(front, alpha * (alpha >= 0.02), back, keyed, _crisp(matte, unit))
 
 
@@ -125,7 +125,7 @@ def _crisp(matte: np.ndarray, unit: float) -> np.ndarray:
     """Without flecks and nicks, which only another background would show."""
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(_FLECK * unit) + 1,) * 2)
     whole = cv2.morphologyEx(cv2.morphologyEx(matte, cv2.MORPH_OPEN, disc), cv2.MORPH_CLOSE, disc)
-    return ramp(blur(whole, 0.005 * unit), 0.15, 0.95)
+    return smoothstep(blur(whole, 0.005 * unit), 0.15, 0.95)
 
 
 def _stray_hair(photo: np.ndarray, clear: np.ndarray, unit: float) -> np.ndarray:
@@ -135,9 +135,9 @@ def _stray_hair(photo: np.ndarray, clear: np.ndarray, unit: float) -> np.ndarray
     far = clear > 2.5 * _WIDE_RIM * unit
     if not far.any():
         return np.zeros_like(grey)
-    plain = ramp(fill_smoothly(np.dstack([detail, detail]), far)[..., 0], 1.5, 0.6)
+    plain = smoothstep(fill_smoothly(np.dstack([detail, detail]), far)[..., 0], 1.5, 0.6)
     marks = (np.abs(grey - blur(grey, 0.006 * unit + 0.5)) > 3) & (clear > 1.5 * _RIM * unit + 1.5)
-    return plain * ramp(blur(marks.astype(np.float32), 0.025 * unit), 0.005, 0.03)
+    return plain * smoothstep(blur(marks.astype(np.float32), 0.025 * unit), 0.005, 0.03)
 
 
 def _alpha_by_colour(
@@ -149,7 +149,7 @@ def _alpha_by_colour(
     alpha = (np.einsum("ijk,ijk->ij", offset, span) / contrast).clip(0, 1)
     miss = offset - span * alpha[..., None]
     doubt = blur(np.einsum("ijk,ijk->ij", miss, miss), 0.012 * unit)
-    return alpha, ramp(np.sqrt(contrast / (doubt + 60)), 1.5, 4)
+    return alpha, smoothstep(np.sqrt(contrast / (doubt + 60)), 1.5, 4)
 
 
 def _without_specks(alpha: np.ndarray, inside: np.ndarray) -> np.ndarray:
@@ -198,5 +198,5 @@ def _continue_background(
     beyond = depth_inside(np.pad(np.zeros(background.shape[:2], bool), pads, constant_values=True))
     result = mirrored
     for sigma, start, end in ((0.015, 0, 0.1), (0.05, 0.08, 0.35), (0.13, 0.3, 0.8)):
-        result = mix(result, blur(mirrored, sigma * unit), ramp(beyond, start * unit, end * unit))
+        result = mix(result, blur(mirrored, sigma * unit), smoothstep(beyond, start * unit, end * unit))
     return result

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from tonguereenact.avatar.framing import Canvas
+from tonguereenact.avatar.framing import FramedPhoto
 from tonguereenact.avatar.painting import blur, sample
 from tonguereenact.tracking import topology
 
@@ -15,16 +15,16 @@ _RAY_STEPS = 16
 _ROWS_FOLLOW = (1, 0.9, 0.5)  # from the lashes outward
 
 
-def fit_eyes(canvas: Canvas) -> Canvas:
-    landmarks = canvas.landmarks.copy()
-    image = blur(canvas.image, 0.003 * canvas.placement.width).astype(np.float32)
+def fit_eyes(framed: FramedPhoto) -> FramedPhoto:
+    landmarks = framed.landmarks.copy()
+    image = blur(framed.image, 0.003 * framed.placement.width).astype(np.float32)
     brightness = image.mean(2)
     redness = (image[..., 0] - image[..., 2]) / (image[..., 0] + image[..., 2] + 20)
     for eye, (centre, radius) in enumerate(_fit_irises(image[..., 0], landmarks)):
         landmarks[topology.IRISES[eye], :2] = centre + radius * np.array(
             [[0, 0], [1, 0], [0, -1], [-1, 0], [0, 1]]
         )
-        if radius < _DRAWN_IRIS * canvas.placement.width:
+        if radius < _DRAWN_IRIS * framed.placement.width:
             continue
         rows = [
             topology.outline(upper[eye], lower[eye])
@@ -33,7 +33,7 @@ def fit_eyes(canvas: Canvas) -> Canvas:
         shifts = _lid_shifts(brightness, redness, landmarks[rows[0], :2], centre, radius)
         for row, share in zip(rows, _ROWS_FOLLOW, strict=True):
             landmarks[row, :2] += share * shifts
-    return replace(canvas, landmarks=landmarks)
+    return replace(framed, landmarks=landmarks)
 
 
 def iris_circle(landmarks: np.ndarray, eye: int) -> tuple[np.ndarray, float]:

@@ -4,8 +4,8 @@ import numpy as np
 
 from tonguereenact.avatar.binding import Patch
 from tonguereenact.avatar.eye_fit import iris_circle
-from tonguereenact.avatar.framing import Canvas
-from tonguereenact.avatar.painting import depth_inside, fill_smoothly, mix, polygon, ramp, sample
+from tonguereenact.avatar.framing import FramedPhoto
+from tonguereenact.avatar.painting import depth_inside, fill_smoothly, mix, polygon, sample, smoothstep
 from tonguereenact.avatar.parts import Parts
 from tonguereenact.avatar.rig import BEHIND, IRISES_AND_LOWER_TEETH, LASHES, VERTICES
 from tonguereenact.avatar.sheet import grid_triangles
@@ -17,36 +17,39 @@ _COLLAR = 1.7  # in iris radii
 _LASH_ALPHA = 0.8
 
 
-def eye_patches(canvas: Canvas, face: np.ndarray, parts: Parts, eye: int) -> list[Patch]:
-    """`face` is the (468, 3) mesh in the canvas's pixels."""
+def eye_patches(framed: FramedPhoto, face: np.ndarray, parts: Parts, eye: int) -> list[Patch]:
+    """`face` is the (468, 3) mesh in the framed's pixels."""
     lids = face[topology.UPPER_LIDS[eye] + topology.LOWER_LIDS[eye]]
     socket = face[topology.UPPER_LID_ROWS[1][eye] + topology.LOWER_LID_ROWS[1][eye]]
-    centre, radius = iris_circle(canvas.landmarks, eye)
+    centre, radius = iris_circle(framed.landmarks, eye)
     reach = np.ptp(socket[:, :2], axis=0).max() + radius + 4
     left, top = np.maximum(centre - reach, 0).astype(int)
     box = np.s_[top : max(int(centre[1] + reach), top + 1), left : max(int(centre[0] + reach), left + 1)]
 
-    photo = canvas.image[box].astype(np.float32)
+    photo = framed.image[box].astype(np.float32)
     outline = face[topology.outline(topology.UPPER_LIDS[eye], topology.LOWER_LIDS[eye])]
-    opening = polygon(outline, canvas.shape)[box]
+    opening = polygon(outline, framed.shape)[box]
     within = depth_inside(opening) - depth_inside(~opening)
     rows, columns = np.indices(opening.shape) + 0.5
     rings = np.hypot(columns + left - centre[0], rows + top - centre[1]) / radius
     # The white around the iris slides with it, so no rim is left behind if the circle is a little off.
-    sliding = ramp(rings, _COLLAR, 1.2) * ramp(within, -0.9 * radius, -0.6 * radius)
+    sliding = smoothstep(rings, _COLLAR, 1.2) * smoothstep(within, -0.9 * radius, -0.6 * radius)
 
     def whole(part: np.ndarray) -> np.ndarray:
-        full = np.zeros(canvas.shape + part.shape[2:], np.float32)
+        full = np.zeros(framed.shape + part.shape[2:], np.float32)
         full[box] = part
         return full
 
-    visible = ramp(within, -0.5, 1.5)
+    visible = smoothstep(within, -0.5, 1.5)
     bare = (
-        _bare_white(photo, within, rings) * (0.7 + 0.3 * ramp(within, -0.3 * radius, 0.3 * radius))[..., None]
+        _bare_white(photo, within, rings)
+        * (0.7 + 0.3 * smoothstep(within, -0.3 * radius, 0.3 * radius))[..., None]
     )
-    white = mix(bare, photo, visible * ramp(rings, 1.2, 1.45))
+    white = mix(bare, photo, visible * smoothstep(rings, 1.2, 1.45))
     iris = mix(
-        mix(bare, _bare_iris(photo, within, rings), ramp(rings, 1.05 + 0.7 / radius, 0.95)), photo, visible
+        mix(bare, _bare_iris(photo, within, rings), smoothstep(rings, 1.05 + 0.7 / radius, 0.95)),
+        photo,
+        visible,
     )
 
     square = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]) * (_COLLAR * radius + 3) + centre
@@ -74,18 +77,18 @@ def eye_patches(canvas: Canvas, face: np.ndarray, parts: Parts, eye: int) -> lis
     ]
 
 
-def lash_patch(canvas: Canvas, face: np.ndarray, eye: int) -> Patch:
+def lash_patch(framed: FramedPhoto, face: np.ndarray, eye: int) -> Patch:
     """A strip in a dark shade of that eye's own lid. Posing places it, and fades it in as the eye shuts."""
     lid = face[topology.UPPER_LIDS[eye]]
     strip = grid_triangles(2, len(lid))
-    shades = np.array([sample(canvas.image[..., channel].astype(np.float32), lid) for channel in range(3)])
+    shades = np.array([sample(framed.image[..., channel].astype(np.float32), lid) for channel in range(3)])
     return Patch(
         LASHES,
         strip + VERTICES + 2 * len(lid) * eye,
         np.zeros((len(strip), 3, 3)),
         np.full((2, 2, 3), 0.45 * np.percentile(shades, 25, axis=1), np.float32),
         np.full((2, 2), _LASH_ALPHA, np.float32),
-        lattice=int(np.ceil(0.04 * canvas.placement.width)),
+        lattice=int(np.ceil(0.04 * framed.placement.width)),
     )
 
 

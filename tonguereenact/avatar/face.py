@@ -9,8 +9,15 @@ from scipy import ndimage
 from tonguereenact.avatar.accessories import covered_forehead, wears_glasses
 from tonguereenact.avatar.binding import SOLID_COVER, Patch
 from tonguereenact.avatar.cutout import Cutout
-from tonguereenact.avatar.framing import Canvas
-from tonguereenact.avatar.painting import depth_inside, distance_to_loops, fill_smoothly, mix, polygon, ramp
+from tonguereenact.avatar.framing import FramedPhoto
+from tonguereenact.avatar.painting import (
+    depth_inside,
+    distance_to_loops,
+    fill_smoothly,
+    mix,
+    polygon,
+    smoothstep,
+)
 from tonguereenact.avatar.rig import FACE
 from tonguereenact.tracking import anatomy, topology
 from tonguereenact_kernels.cpu.raster import rasterise
@@ -23,7 +30,7 @@ _EYES = [topology.outline(*lids) for lids in zip(topology.UPPER_LIDS, topology.L
 
 @dataclass(frozen=True)
 class FaceSurface:
-    points: np.ndarray  # (468, 3) in the canvas's pixels
+    points: np.ndarray  # (468, 3) in the framed's pixels
     mobility: np.ndarray  # (468, 3)
     wears_glasses: bool
     lip_gap: float  # in face widths
@@ -31,9 +38,9 @@ class FaceSurface:
     depth: np.ndarray  # (H, W)
 
 
-def shape_face(canvas: Canvas) -> FaceSurface:
-    place, mean_face = canvas.placement, anatomy.mean_face()[: topology.MESH_POINTS]
-    shape = place.to_face(canvas.landmarks[: topology.MESH_POINTS].astype(float))
+def shape_face(framed: FramedPhoto) -> FaceSurface:
+    place, mean_face = framed.placement, anatomy.mean_face()[: topology.MESH_POINTS]
+    shape = place.to_face(framed.landmarks[: topology.MESH_POINTS].astype(float))
     gap = float((shape[anatomy.LOWER_LIP, 1] - shape[anatomy.UPPER_LIP, 1]).max())
     if gap < SHUT_GAP:
         gap = 0.0
@@ -43,12 +50,12 @@ def shape_face(canvas: Canvas) -> FaceSurface:
     inner, outer, share = anatomy.even_lips()
     points = place.to_pixels(shape[inner] + (shape[outer] - shape[inner]) * share[:, None])
 
-    free = anatomy.mobility() * (1 - covered_forehead(canvas))
-    glasses = wears_glasses(canvas)
+    free = anatomy.mobility() * (1 - covered_forehead(framed))
+    glasses = wears_glasses(framed)
     if glasses:
         # Frames stay straight on a smooth, still surface.
         x, y = mean_face[:, 0], mean_face[:, 1]
-        framed = ramp(y, -0.42, -0.27) * ramp(y, 0.17, 0.04)
+        framed = smoothstep(y, -0.42, -0.27) * smoothstep(y, 0.17, 0.04)
         free = free * (1 - framed * np.where(y < -0.2, 0.75, 1))
         across = (points[:, :2] - place.origin[:2]) / place.width
         terms = np.column_stack([np.ones_like(x), across, (across @ place.rotation[:2, 0]) ** 2])
@@ -59,24 +66,24 @@ def shape_face(canvas: Canvas) -> FaceSurface:
     # A small mouth has less room to pucker, and one that already smiles has less to widen.
     width = np.ptp(shape[topology.OUTER_UPPER_LIP, 0]) / np.ptp(mean_face[topology.OUTER_UPPER_LIP, 0])
     mobility = free[:, None] * (np.clip(min(width, 1 / width), 0.6, 1), 1, 0.5)
-    mobility[:, 1] *= 1 + (_BROW_GAIN - 1) * ramp(mean_face[:, 1], -0.2, -0.26)
+    mobility[:, 1] *= 1 + (_BROW_GAIN - 1) * smoothstep(mean_face[:, 1], -0.2, -0.26)
 
-    owner, depth = rasterise(points[topology.triangles()], *canvas.shape)
+    owner, depth = rasterise(points[topology.triangles()], *framed.shape)
     filled = fill_smoothly(np.where(owner >= 0, depth, 0)[..., None].repeat(2, 2), owner >= 0)[..., 0]
-    whole = ndimage.binary_fill_holes((owner >= 0) | polygon(points[topology.OVAL], canvas.shape))
+    whole = ndimage.binary_fill_holes((owner >= 0) | polygon(points[topology.OVAL], framed.shape))
     return FaceSurface(points, mobility, glasses, gap, depth_inside(whole), filled)
 
 
-def skin_patch(canvas: Canvas, cutout: Cutout, face: FaceSurface) -> Patch:
+def skin_patch(framed: FramedPhoto, cutout: Cutout, face: FaceSurface) -> Patch:
     """The skin fades into the sheet at its edge. Lips and lids end sharply."""
-    unit, triangles = canvas.placement.width, topology.triangles()
+    unit, triangles = framed.placement.width, topology.triangles()
     to_openings = distance_to_loops(
-        [face.points[loop] for loop in [topology.INNER_LIPS, *_EYES]], canvas.shape
+        [face.points[loop] for loop in [topology.INNER_LIPS, *_EYES]], framed.shape
     )
     # On a turned head, an eye or the mouth may reach the silhouette.
-    near_opening = ramp(to_openings, 0.13 * unit, 0.07 * unit) * ramp(face.inside, 0.5, 2.5)
+    near_opening = smoothstep(to_openings, 0.13 * unit, 0.07 * unit) * smoothstep(face.inside, 0.5, 2.5)
     alpha = np.maximum(
-        ramp(face.inside, 0.03 * unit, 0.075 * unit), near_opening * cv2.erode(cutout.keyed_alpha, None)
+        smoothstep(face.inside, 0.03 * unit, 0.075 * unit), near_opening * cv2.erode(cutout.keyed_alpha, None)
     )
     return Patch(
         FACE,
@@ -84,7 +91,7 @@ def skin_patch(canvas: Canvas, cutout: Cutout, face: FaceSurface) -> Patch:
         face.points[triangles],
         cutout.colour,
         alpha,
-        cover=1.15 + (SOLID_COVER - 1.15) * ramp(to_openings, 0.5, 2.5),
+        cover=1.15 + (SOLID_COVER - 1.15) * smoothstep(to_openings, 0.5, 2.5),
         apart=np.isin(triangles, anatomy.LOWER_LIP).sum(1) > 0,
         seen=alpha,
     )
@@ -102,7 +109,7 @@ def fold_patch(skin: Patch, unit: float) -> Patch:
 def without_lips(cutout: Cutout, face: FaceSurface, skin: Patch, unit: float) -> Cutout:
     """For the sheet under the skin: a cheek that is pulled aside must not bare a second mouth."""
     from_lips = depth_inside(~polygon(face.points[topology.OUTER_LIPS], skin.alpha.shape))
-    hidden = ramp(from_lips, 0.08 * unit, 0.04 * unit) * ramp(skin.alpha, 0.9, 1)
+    hidden = smoothstep(from_lips, 0.08 * unit, 0.04 * unit) * smoothstep(skin.alpha, 0.9, 1)
     cheeks = fill_smoothly(cutout.colour, (hidden < 0.5) & (face.inside > 0.02 * unit))
     return replace(
         cutout,

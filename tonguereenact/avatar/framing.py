@@ -19,7 +19,7 @@ _MARGIN = 0.3  # what is kept beyond the frame, for movement to bring into view
 
 
 @dataclass(frozen=True)
-class Canvas:
+class FramedPhoto:
     """The frame and a margin, at the output's scale. The photo may not fill it."""
 
     image: np.ndarray  # uint8 RGB, black where the photo does not reach
@@ -36,7 +36,7 @@ class Canvas:
         return self.image.shape[0], self.image.shape[1]
 
 
-def frame_portrait(portrait: Portrait, size: tuple[int, int]) -> Canvas:
+def frame_portrait(portrait: Portrait, size: tuple[int, int]) -> FramedPhoto:
     face = Placement.of(portrait.landmarks)
     photo_size, frame_size = np.array(portrait.image.shape[1::-1]), np.array(size)
     step = _photo_pixels_per_pixel(face.width, photo_size, frame_size)
@@ -60,7 +60,7 @@ def frame_portrait(portrait: Portrait, size: tuple[int, int]) -> Canvas:
         tuple(end - start), Image.Resampling.LANCZOS, tuple(box)
     )
     landmarks = (portrait.landmarks - (*origin, 0)) / step
-    return Canvas(image, landmarks, photo, np.s_[margin : margin + size[1], margin : margin + size[0]])
+    return FramedPhoto(image, landmarks, photo, np.s_[margin : margin + size[1], margin : margin + size[0]])
 
 
 def _photo_pixels_per_pixel(face_width: float, photo: np.ndarray, frame: np.ndarray) -> float:

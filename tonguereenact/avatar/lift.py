@@ -10,9 +10,9 @@ from tonguereenact.avatar.cutout import cut_out
 from tonguereenact.avatar.eye_fit import fit_eyes
 from tonguereenact.avatar.eyes import eye_patches, lash_patch
 from tonguereenact.avatar.face import FaceSurface, fold_patch, shape_face, skin_patch, without_lips
-from tonguereenact.avatar.framing import Canvas, frame_portrait
+from tonguereenact.avatar.framing import FramedPhoto, frame_portrait
 from tonguereenact.avatar.mouth import mouth_patches
-from tonguereenact.avatar.painting import ramp, sample
+from tonguereenact.avatar.painting import sample, smoothstep
 from tonguereenact.avatar.parts import Parts
 from tonguereenact.avatar.portrait import Portrait
 from tonguereenact.avatar.rig import GRID, PART_POINTS, POSED_VERTICES, SHEET, SHEET_POINTS, SKULL_CENTRE, Rig
@@ -39,66 +39,66 @@ class Avatar:
 
 
 def lift(portrait: Portrait, size: tuple[int, int], tracker: StillTracker) -> Avatar:
-    canvas = fit_eyes(frame_portrait(portrait, size))
-    cutout = cut_out(canvas, tracker)
-    face = shape_face(canvas)
-    sheet = lay_sheet(canvas, cutout, face)
-    face, face_recess = _meet_sheet(face, sheet, canvas.placement.width)
+    framed = fit_eyes(frame_portrait(portrait, size))
+    cutout = cut_out(framed, tracker)
+    face = shape_face(framed)
+    sheet = lay_sheet(framed, cutout, face)
+    face, face_recess = _meet_sheet(face, sheet, framed.placement.width)
 
     parts, cells = Parts(), grid_triangles(GRID, GRID)
-    skin = skin_patch(canvas, cutout, face)
-    cutout = without_lips(cutout, face, skin, canvas.placement.width)
+    skin = skin_patch(framed, cutout, face)
+    cutout = without_lips(cutout, face, skin, framed.placement.width)
     binding = bind(
         [
             Patch(SHEET, cells + MESH_POINTS, sheet.points[cells], cutout.colour, cutout.alpha),
-            *(patch for eye in (0, 1) for patch in eye_patches(canvas, face.points, parts, eye)),
-            *mouth_patches(canvas, face, parts),
+            *(patch for eye in (0, 1) for patch in eye_patches(framed, face.points, parts, eye)),
+            *mouth_patches(framed, face, parts),
             skin,
-            fold_patch(skin, canvas.placement.width),
-            *(lash_patch(canvas, face.points, eye) for eye in (0, 1)),
+            fold_patch(skin, framed.placement.width),
+            *(lash_patch(framed, face.points, eye) for eye in (0, 1)),
         ]
     )
     background = cutout.background.round().clip(0, 255).astype(np.uint8)
     points = np.concatenate([face.points, sheet.points, parts.points])
-    _fit_colours(binding, points, canvas, background)
+    _fit_colours(binding, points, framed, background)
     recess = np.concatenate([face_recess, sheet.recess, np.zeros(PART_POINTS)])
-    rig = _rig(canvas, points, recess, face, sheet, parts)
+    rig = _rig(framed, points, recess, face, sheet, parts)
     keyed = repainted(binding, SHEET, cutout.keyed_colour, cutout.keyed_alpha)
     return Avatar(
-        binding.gaussians, keyed, rig, background[canvas.frame].copy(), canvas.image[canvas.frame].copy()
+        binding.gaussians, keyed, rig, background[framed.frame].copy(), framed.image[framed.frame].copy()
     )
 
 
 def _meet_sheet(face: FaceSurface, sheet: Sheet, unit: float) -> tuple[FaceSurface, np.ndarray]:
     """Skin that fades into the sheet takes the sheet's depth and recess, or a turn would part them."""
     points = face.points.copy()
-    share = ramp(sample(face.inside, points) / unit, FREE_BAND + 0.07, FREE_BAND)
+    share = smoothstep(sample(face.inside, points) / unit, FREE_BAND + 0.07, FREE_BAND)
     depth, recess = sheet.at(points)
     points[:, 2] += (depth - points[:, 2]) * share
     return replace(face, points=points), recess * share
 
 
-def _fit_colours(binding: Binding, points: np.ndarray, canvas: Canvas, background: np.ndarray) -> None:
+def _fit_colours(binding: Binding, points: np.ndarray, framed: FramedPhoto, background: np.ndarray) -> None:
     """Draw the avatar at rest, and give what it lacks of the photo to the Gaussians that are seen there."""
     vertices = np.zeros((POSED_VERTICES, 4), np.float32)
     vertices[: len(points)] = np.column_stack([points[:, :2], np.ones((len(points), 2))])
     fitted = np.flatnonzero(binding.seen)
     values = binding.gaussians.values
     share = (binding.seen[fitted] * values[fitted, WEIGHT])[:, None]
-    lacking = np.zeros(canvas.image.shape, np.float32)
+    lacking = np.zeros(framed.image.shape, np.float32)
     for _ in range(_FIT_ROUNDS):
         drawn = splat(binding.gaussians, vertices, background)
-        lacking[canvas.photo] = canvas.image[canvas.photo].astype(np.float32) - drawn[canvas.photo]
+        lacking[framed.photo] = framed.image[framed.photo].astype(np.float32) - drawn[framed.photo]
         values[fitted, :ALPHA] += lacking.reshape(-1, 3)[binding.pixel[fitted]] * share
 
 
 def _rig(
-    canvas: Canvas, points: np.ndarray, recess: np.ndarray, face: FaceSurface, sheet: Sheet, parts: Parts
+    framed: FramedPhoto, points: np.ndarray, recess: np.ndarray, face: FaceSurface, sheet: Sheet, parts: Parts
 ) -> Rig:
-    place = canvas.placement
+    place = framed.placement
     shape = place.to_face(points)
     middle = place.to_pixels(np.array(SKULL_CENTRE))[:2] * 0.5 + face.points[:, :2].mean(0) * 0.5
-    corner = canvas.frame[1].start, canvas.frame[0].start
+    corner = framed.frame[1].start, framed.frame[0].start
     # Turning on the way the photo is turned folds the far cheek, and turning back shows what it hides.
     turned = place.angles * (1, 1, 0)
     limits = np.array([-1, 1])[:, None] * np.maximum(
@@ -112,8 +112,8 @@ def _rig(
         follows_gaze=np.pad(parts.follows_gaze, (SHEET_POINTS, 0)),
         follows_head=np.pad(sheet.follows_head, (MESH_POINTS, PART_POINTS), constant_values=1),
         widening=recess / place.width * np.tanh((points[:, 0] - middle[0]) / (0.25 * place.width)),
-        on_rim=(0.5 + 0.6 * ramp(shape[:, 1], -0.2, -0.6))
-        * ramp(np.hypot(*(points[:, :2] - middle).T) / place.width, 0.25, 0.75),
+        on_rim=(0.5 + 0.6 * smoothstep(shape[:, 1], -0.2, -0.6))
+        * smoothstep(np.hypot(*(points[:, :2] - middle).T) / place.width, 0.25, 0.75),
         only_at_rest=np.pad(parts.only_at_rest, (MESH_POINTS + SHEET_POINTS, 0)),
         rotation=place.rotation,
         place=np.array([*(place.origin[:2] - corner), place.width]),

@@ -4,8 +4,8 @@ import numpy as np
 
 from tonguereenact.avatar.binding import Patch
 from tonguereenact.avatar.face import FaceSurface
-from tonguereenact.avatar.framing import Canvas
-from tonguereenact.avatar.painting import depth_inside, mix, polygon, ramp
+from tonguereenact.avatar.framing import FramedPhoto
+from tonguereenact.avatar.painting import depth_inside, mix, polygon, smoothstep
 from tonguereenact.avatar.parts import Parts
 from tonguereenact.avatar.rig import BEHIND, IRISES_AND_LOWER_TEETH, PHOTO_MOUTH, UPPER_TEETH
 from tonguereenact.avatar.sheet import grid_triangles
@@ -21,21 +21,21 @@ _ROW_POINTS = 7
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
-def mouth_patches(canvas: Canvas, face: FaceSurface, parts: Parts) -> list[Patch]:
-    light = _Light(canvas, face)
+def mouth_patches(framed: FramedPhoto, face: FaceSurface, parts: Parts) -> list[Patch]:
+    light = _Light(framed, face)
     patches = [
-        _cavity(canvas.placement.width, light),
-        *(_teeth(canvas, face, parts, light, up) for up in (True, False)),
+        _cavity(framed.placement.width, light),
+        *(_teeth(framed, face, parts, light, up) for up in (True, False)),
     ]
     if face.lip_gap > 0:
         # At rest, an open mouth shows what the photo shows.
         lips = face.points[topology.OUTER_UPPER_LIP + topology.OUTER_LOWER_LIP]
         strip = grid_triangles(2, len(lips) // 2)
-        opening = polygon(face.points[topology.INNER_LIPS], canvas.shape)
+        opening = polygon(face.points[topology.INNER_LIPS], framed.shape)
         alpha = (depth_inside(~opening) < 4).astype(np.float32)
         corners = strip + parts.add(lips, only_at_rest=True)
         patches.append(
-            Patch(PHOTO_MOUTH, corners, lips[strip], canvas.image, alpha, seen=opening.astype(np.float32))
+            Patch(PHOTO_MOUTH, corners, lips[strip], framed.image, alpha, seen=opening.astype(np.float32))
         )
     return patches
 
@@ -43,13 +43,13 @@ def mouth_patches(canvas: Canvas, face: FaceSurface, parts: Parts) -> list[Patch
 class _Light:
     """The scene's light, read from the eyes' whites and the face's highlights, never from the skin's tone."""
 
-    def __init__(self, canvas: Canvas, face: FaceSurface) -> None:
-        skin = canvas.image[face.inside > 0].astype(np.float32)
+    def __init__(self, framed: FramedPhoto, face: FaceSurface) -> None:
+        skin = framed.image[face.inside > 0].astype(np.float32)
         eyes = [
             topology.outline(*lids) for lids in zip(topology.UPPER_LIDS, topology.LOWER_LIDS, strict=True)
         ]
-        in_eyes = polygon(face.points[eyes[0]], canvas.shape) | polygon(face.points[eyes[1]], canvas.shape)
-        whites = canvas.image[in_eyes].astype(np.float32) if in_eyes.any() else skin
+        in_eyes = polygon(face.points[eyes[0]], framed.shape) | polygon(face.points[eyes[1]], framed.shape)
+        whites = framed.image[in_eyes].astype(np.float32) if in_eyes.any() else skin
         white = whites[whites @ _LUMA >= np.percentile(whites @ _LUMA, 85)].mean(0) + 1
         level = max(white @ _LUMA * 1.1, np.percentile(skin @ _LUMA, 98))
         self._gain = np.clip(level / 240, 0.55, 0.96) * (white / (white @ _LUMA)) ** 0.35
@@ -64,7 +64,9 @@ def _cavity(unit: float, light: _Light) -> Patch:
     """Stretched between the lips, a little past their inner edges."""
     width, height = int(0.38 * unit) + 2, int(0.26 * unit) + 2
     y, x = np.mgrid[0 : 1 : height * 1j, -1 : 1 : width * 1j]
-    floor = ramp(np.hypot(x / 0.8, (y - 0.8) / 0.5), 1.05, 0.3) * (1 - 0.15 * ramp(np.abs(x), 0.14, 0))
+    floor = smoothstep(np.hypot(x / 0.8, (y - 0.8) / 0.5), 1.05, 0.3) * (
+        1 - 0.15 * smoothstep(np.abs(x), 0.14, 0)
+    )
     across = np.linspace(-1, 1, len(topology.OUTER_UPPER_LIP))
     arch = np.sqrt(1 - across**2)
     points = np.column_stack([np.tile(across, 2), np.concatenate([-arch, arch]), np.zeros(2 * len(arch))])
@@ -76,8 +78,8 @@ def _cavity(unit: float, light: _Light) -> Patch:
     )
 
 
-def _teeth(canvas: Canvas, face: FaceSurface, parts: Parts, light: _Light, upper: bool) -> Patch:
-    place = canvas.placement
+def _teeth(framed: FramedPhoto, face: FaceSurface, parts: Parts, light: _Light, upper: bool) -> Patch:
+    place = framed.placement
     lips = place.to_face(face.points[topology.INNER_UPPER_LIP])
     middle, corners = lips[len(lips) // 2], lips[[0, -1]]
     size = float(np.clip(np.ptp(corners[:, 0]) / 0.34, 0.75, 1))
@@ -119,16 +121,17 @@ def _tooth_row(unit: float, upper: bool) -> tuple[np.ndarray, np.ndarray]:
     tooth = np.interp(np.abs(x), gaps, range(len(gaps)))
     off_centre = np.abs(tooth % 1 * 2 - 1)  # 0 down a tooth's middle, 1 in a gap
     shortened = 0.004 * (tooth.astype(int) == 1) * upper + 0.006 * off_centre**5 + pixel
-    alpha = ramp(from_edge - shortened, 0, 1.5 * pixel) * ramp(np.abs(x), half, 0.85 * half)
+    alpha = smoothstep(from_edge - shortened, 0, 1.5 * pixel) * smoothstep(np.abs(x), half, 0.85 * half)
     enamel = (
         _ENAMEL
-        * ((1 - 0.09 * off_centre**2 - 0.2 * off_centre**10) * (1 - 0.16 * ramp(from_edge, 0.02, _CROWN)))[
-            ..., None
-        ]
+        * (
+            (1 - 0.09 * off_centre**2 - 0.2 * off_centre**10)
+            * (1 - 0.16 * smoothstep(from_edge, 0.02, _CROWN))
+        )[..., None]
     )
-    gum = ramp(from_edge + 0.018 * off_centre**2.5 + 0.003 * tooth, _CROWN, _CROWN + 0.008)
-    shade = (1 if upper else 0.88) * (1 - 0.72 * ramp(np.abs(x), 0.06, 1.05 * half))
+    gum = smoothstep(from_edge + 0.018 * off_centre**2.5 + 0.003 * tooth, _CROWN, _CROWN + 0.008)
+    shade = (1 if upper else 0.88) * (1 - 0.72 * smoothstep(np.abs(x), 0.06, 1.05 * half))
     colour = mix(enamel, _GUM, gum) * shade[..., None]
     if not upper:
-        alpha *= ramp(from_edge, 0.7 * _ROW_HEIGHT, 0.5 * _ROW_HEIGHT)
+        alpha *= smoothstep(from_edge, 0.7 * _ROW_HEIGHT, 0.5 * _ROW_HEIGHT)
     return (colour[::-1], alpha[::-1]) if upper else (colour, alpha)

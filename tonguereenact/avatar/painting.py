@@ -7,7 +7,7 @@ from scipy import ndimage
 _SUBPIXEL_BITS = 4
 
 
-def ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:
+def smoothstep(values: np.ndarray, start: float, end: float) -> np.ndarray:
     """0 at `start`, 1 at `end`, and smooth between."""
     share = np.clip((values - start) / (end - start), 0, 1).astype(np.float32)
     return share * share * (3 - 2 * share)
@@ -68,7 +68,7 @@ def fill_with_texture(image: np.ndarray, known: np.ndarray, reach: float) -> np.
     )
     source = np.dstack([smooth, known.astype(np.float32)])
     mirrored = cv2.remap(source, columns, rows, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
-    share = ramp(distance, reach, reach / 2) * blur(mirrored[..., 3], 1.5) * ~known
+    share = smoothstep(distance, reach, reach / 2) * blur(mirrored[..., 3], 1.5) * ~known
     return mix(smooth, mirrored[..., :3], share)
 
 

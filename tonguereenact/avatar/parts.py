@@ -8,7 +8,7 @@ from tonguereenact.tracking import topology
 
 class Parts:
     def __init__(self) -> None:
-        self.points = np.zeros((PART_POINTS, 3))  # in the canvas's pixels
+        self.points = np.zeros((PART_POINTS, 3))  # in the framed's pixels
         self.follows_lips = np.zeros((PART_POINTS, 2))  # the upper one, then the lower
         self.follows_gaze, self.only_at_rest = np.zeros((2, PART_POINTS))
         self._used = 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tonguereenact.errors import InputError
+from tonguereenact.core.errors import InputError
 from tonguereenact.tracking.placement import Placement
 from tonguereenact.tracking.still import Face, StillTracker
 

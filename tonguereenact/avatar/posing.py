@@ -6,9 +6,9 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from tonguereenact.avatar.rig import LASH_ROOTS, LEADERS, SKULL_CENTRE, VERTICES, Rig
-from tonguereenact.tensors import constant, ease_to_limit, mix, ramp
+from tonguereenact.core.tensors import constant, ease_to_limit, mix, ramp
 from tonguereenact.tracking import anatomy, topology
-from tonguereenact.tracking.expression import Mouth
+from tonguereenact.tracking.expression import Lips
 from tonguereenact.tracking.rigid import NECK
 from tonguereenact.tracking.stages import Motion
 from tonguereenact_kernels.gaussians import NEARNESS_POWER
@@ -39,7 +39,7 @@ class Expression(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.mouth = Mouth()
+        self.mouth = Lips()
         self.chin = constant(_CHIN)
         jaw = anatomy.jaw_drop()[:, 1:2]
         self.jaw = constant(jaw / jaw[topology.CHIN] * (1 - anatomy.mobility()[:, None]) * (0.7, 1, 0.5))

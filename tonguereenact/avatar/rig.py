@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tonguereenact.staging import lazy_stage
+from tonguereenact.core.staging import lazy_stage
 from tonguereenact.tracking.stages import MOTION_SHAPES, Motion
 from tonguereenact.tracking.topology import INNER_LOWER_LIP, INNER_UPPER_LIP, MESH_POINTS, OVAL, UPPER_LIDS
 from tonguereenact_engines import Array, Spec

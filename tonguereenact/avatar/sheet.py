@@ -10,8 +10,8 @@ from scipy.spatial.distance import cdist
 
 from tonguereenact.avatar.cutout import Cutout
 from tonguereenact.avatar.face import FaceSurface
-from tonguereenact.avatar.framing import Canvas
-from tonguereenact.avatar.painting import blur, depth_inside, distance_to_loops, ramp, sample
+from tonguereenact.avatar.framing import FramedPhoto
+from tonguereenact.avatar.painting import blur, depth_inside, distance_to_loops, sample, smoothstep
 from tonguereenact.avatar.rig import GRID, SKULL_CENTRE
 from tonguereenact.tracking import topology
 
@@ -20,7 +20,7 @@ FREE_BAND = 0.1  # in face widths: how far in from its silhouette the face takes
 
 @dataclass(frozen=True)
 class Sheet:
-    points: np.ndarray  # (GRID * GRID, 3) in the canvas's pixels, row by row
+    points: np.ndarray  # (GRID * GRID, 3) in the framed's pixels, row by row
     recess: np.ndarray  # how much deeper a point lies when it turns to the camera, and shallower when away
     follows_head: np.ndarray
     follows_outline: np.ndarray  # (GRID * GRID, 36)
@@ -41,15 +41,15 @@ def grid_triangles(rows: int, columns: int) -> np.ndarray:
     return np.stack([a, b, c, a, c, d], -1).reshape(-1, 3)
 
 
-def lay_sheet(canvas: Canvas, cutout: Cutout, face: FaceSurface) -> Sheet:
+def lay_sheet(framed: FramedPhoto, cutout: Cutout, face: FaceSurface) -> Sheet:
     """Lengths here are in face widths."""
-    unit = canvas.placement.width
-    centre = canvas.placement.to_pixels(np.array(SKULL_CENTRE))
+    unit = framed.placement.width
+    centre = framed.placement.to_pixels(np.array(SKULL_CENTRE))
     lines = (_grid_lines(cutout.alpha.max(axis) > 0, centre[axis], unit) for axis in (0, 1))
     points = np.stack(np.meshgrid(*lines), -1).reshape(-1, 2)
 
-    down = canvas.placement.rotation[:2, 1] / np.hypot(*canvas.placement.rotation[:2, 1])
-    below = (points - canvas.landmarks[topology.EARS, :2].mean(0)) @ down / unit
+    down = framed.placement.rotation[:2, 1] / np.hypot(*framed.placement.rotation[:2, 1])
+    below = (points - framed.landmarks[topology.EARS, :2].mean(0)) @ down / unit
     away = np.hypot(*(points - centre[:2]).T) / unit
     from_face = sample(depth_inside(face.inside == 0), points) / unit
     person = sample(blur(cutout.keyed_alpha, 0.02 * unit), points)
@@ -59,29 +59,31 @@ def lay_sheet(canvas: Canvas, cutout: Cutout, face: FaceSurface) -> Sheet:
     steps = _steps()
     # Pull passes through the person, and hardly through air.
     links = sparse.diags((abs(steps) @ person / 2) ** 2 + 0.01)
-    follows_head = ramp(_settle(steps.T @ links @ steps, 1e3 * (head | body), head), 0.05, 1)
+    follows_head = smoothstep(_settle(steps.T @ links @ steps, 1e3 * (head | body), head), 0.05, 1)
 
-    closeness = (cdist(points, canvas.landmarks[topology.OVAL, :2]) / unit + 0.02) ** -4
+    closeness = (cdist(points, framed.landmarks[topology.OVAL, :2]) / unit + 0.02) ** -4
     closeness /= closeness.sum(1, keepdims=True)
 
     # A stiff skin, pinned to the face, to its outline, and at the silhouette to the skull's centre.
     inside = sample(face.inside, points) / unit
-    to_outline = sample(distance_to_loops([face.points[topology.OVAL]], canvas.shape), points) / unit
-    on_outline = ramp(to_outline, 0.05, 0.01) * ramp(inside, 0.04, 0.01)
-    off_face = np.maximum(ramp(from_face, 0.03, 0.2), 0.1 * ramp(below, 0.2, -0.1))
-    at_silhouette = (ramp(person, 0.5, 0.1) * off_face + ramp(follows_head, 0.5, 0)) * (inside < 0.05)
-    depths = [sample(face.depth, points), closeness @ canvas.landmarks[topology.OVAL, 2], centre[2]]
+    to_outline = sample(distance_to_loops([face.points[topology.OVAL]], framed.shape), points) / unit
+    on_outline = smoothstep(to_outline, 0.05, 0.01) * smoothstep(inside, 0.04, 0.01)
+    off_face = np.maximum(smoothstep(from_face, 0.03, 0.2), 0.1 * smoothstep(below, 0.2, -0.1))
+    at_silhouette = (smoothstep(person, 0.5, 0.1) * off_face + smoothstep(follows_head, 0.5, 0)) * (
+        inside < 0.05
+    )
+    depths = [sample(face.depth, points), closeness @ framed.landmarks[topology.OVAL, 2], centre[2]]
     bend = steps.T @ steps
 
     def surface(free_band: float, outline_pin: float) -> np.ndarray:
-        pins = [20 * ramp(inside, free_band, free_band + 0.06), outline_pin * on_outline, at_silhouette]
+        pins = [20 * smoothstep(inside, free_band, free_band + 0.06), outline_pin * on_outline, at_silhouette]
         hold, pull = np.sum(pins, 0), sum(pin * depth for pin, depth in zip(pins, depths, strict=True))
         return _settle(bend @ bend + 0.15 * bend, hold, pull / np.maximum(hold, 1e-9))
 
     # A cheek that turns away must stay round and not fold. One that turns to the camera reaches back to
     # the ear, and is spread over a wider band so that it does not smear; under glasses it may not stretch.
     away_depth, toward_depth = surface(0.05, 0.04), surface(0.04 if face.wears_glasses else FREE_BAND, 0.7)
-    follows_outline = closeness * (ramp(from_face, 0.5, 0) * follows_head)[:, None]
+    follows_outline = closeness * (smoothstep(from_face, 0.5, 0) * follows_head)[:, None]
     return Sheet(
         np.column_stack([points, (toward_depth + away_depth) / 2]),
         (toward_depth - away_depth) / 2,
@@ -94,7 +96,7 @@ def _grid_lines(occupied: np.ndarray, centre: float, unit: float) -> np.ndarray:
     """Across what is occupied, and closest together on the head."""
     first, last = np.flatnonzero(occupied)[[0, -1]]
     places = np.linspace(first - 3, last + 4, 1000)
-    density = np.cumsum(0.3 + ramp(np.abs(places - centre) / unit, 1.3, 0.8))
+    density = np.cumsum(0.3 + smoothstep(np.abs(places - centre) / unit, 1.3, 0.8))
     return np.interp(np.linspace(density[0], density[-1], GRID), density, places)
 
 

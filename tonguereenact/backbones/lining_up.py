@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from tonguereenact.backbones.guest import FaceFollower
-from tonguereenact.errors import InputError
-from tonguereenact.evaluation.signals import LEAST_SPREAD, agreement, read_face
+from tonguereenact.backbones.external import FaceFollower
+from tonguereenact.core.errors import InputError
+from tonguereenact.tracking.signals import LEAST_SPREAD, agreement, read_face
 from tonguereenact_stream.files.reader import VideoReader
 
 logger = logging.getLogger(__name__)

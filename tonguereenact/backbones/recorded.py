@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from tonguereenact.avatar.backbone import Render
-from tonguereenact.backbones.guest import FaceFollower
-from tonguereenact.errors import InputError
+from tonguereenact.avatar.renderer import Render
+from tonguereenact.backbones.external import FaceFollower
+from tonguereenact.core.errors import InputError
 from tonguereenact.tracking.stages import Motion
 from tonguereenact.tracking.topology import MESH_POINTS
 

@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
         _print(report)
         if args.compare and time.perf_counter() - started >= args.duration:  # else Ctrl-C cut it short
             with suppress(KeyboardInterrupt), VideoReader(folder / "camera.mp4") as reader:
-                from tonguereenact.speed.comparison import compare
+                from tonguereenact.lab.bench.comparison import compare
 
                 report |= compare(
                     reenactor, [frame.rgb for frame in islice(reader, _COMPARED_FRAMES)], args.fps

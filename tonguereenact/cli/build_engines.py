@@ -9,7 +9,7 @@ import json
 from tonguereenact import assets
 from tonguereenact.cli import options
 from tonguereenact.cli.console import say, tell
-from tonguereenact.errors import InputError
+from tonguereenact.core.errors import InputError
 
 _SAMPLE_FRAMES = 3
 
@@ -39,34 +39,31 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _require_fast_path() -> None:
-    from tonguereenact.devices import require_kernels
+    from tonguereenact.cuda.availability import require_kernels
 
     require_kernels()
 
 
 def _kernels(args: argparse.Namespace) -> str:
     _require_fast_path()
-    from tonguereenact.avatar.rig import POSING
     from tonguereenact.cuda.compiling import compiled
     from tonguereenact.cuda.runtime import FusedRuntime
-    from tonguereenact.tongue.stages import STAGES
-    from tonguereenact.tracking.stages import MESH, MOTION
+    from tonguereenact.frame.stages import every_stage
 
     runtime = FusedRuntime("cuda", compiled)
-    return (
-        f"Kernels: {len([runtime.load(stage) for stage in (MESH, MOTION, POSING, *STAGES)])} stages compiled"
-    )
+    return f"Kernels: {len([runtime.load(stage) for stage in every_stage()])} stages compiled"
 
 
 def _tensorrt(args: argparse.Namespace) -> str:
     from tonguereenact_engines.tensorrt import library
 
-    if not library.is_installed():
-        if args.only:
-            raise InputError("TensorRT is not installed: install TongueReenact's extra [tensorrt]")
-        return "TensorRT: not installed, so fused kernels run the networks"
+    if args.only and not library.is_installed():
+        raise InputError("TensorRT is not installed: install TongueReenact's extra [tensorrt]")
     from tonguereenact.cuda import engines
-    from tonguereenact.cuda.samples import take_samples
+
+    if cause := engines.obstacle():
+        return f"TensorRT: {cause}, so fused kernels run the networks"
+    from tonguereenact.lab.gpu_check.samples import take_samples
     from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights, weights_in
     from tonguereenact_stream import read_frames
 

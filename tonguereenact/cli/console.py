@@ -8,7 +8,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from tonguereenact.errors import printable
+from tonguereenact.core.errors import printable
 
 PROGRAM = "tonguereenact"
 

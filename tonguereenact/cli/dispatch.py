@@ -3,32 +3,32 @@
 import argparse
 import errno
 import logging
+import shutil
+import textwrap
+from collections.abc import Mapping
 from importlib import import_module, metadata
 from typing import NoReturn
 
 from tonguereenact.cli.console import PROGRAM, say, showing_warnings
-from tonguereenact.errors import InputError
+from tonguereenact.core.errors import InputError
 from tonguereenact_stream import StreamError
 from tonguereenact_stream.signals import interruptible
 
-COMMANDS = (
-    "demo",
-    "render",
-    "live",
-    "serve",
-    "segment",
-    "doctor",
-    "bench",
-    "evaluate",
-    "teach",
-    "train",
-    "review",
-    "vlm-frames",
-    "vlm-tune",
-    "vlm-judge",
-    "vlm-table",
-    "build-engines",
-)
+GROUPS = {
+    "everyday commands": ("demo", "serve", "live", "render", "teach"),
+    "setting up": ("doctor", "bench", "build-engines"),
+    "research": (
+        "segment",
+        "evaluate",
+        "train",
+        "review",
+        "vlm-frames",
+        "vlm-tune",
+        "vlm-judge",
+        "vlm-table",
+    ),
+}
+COMMANDS = tuple(name for group in GROUPS.values() for name in group)
 BAD_INPUT = 2
 
 
@@ -59,16 +59,37 @@ def dispatch(words: list[str]) -> int:
 
 
 def _parse(words: list[str]) -> argparse.Namespace:
-    parser = _Parser(prog=PROGRAM, description="A portrait that follows your head, eyes, lips and tongue.")
+    parser = _Parser(
+        prog=PROGRAM,
+        usage=f"{PROGRAM} COMMAND [options]",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog=f"'{PROGRAM} COMMAND --help' lists a command's options.",
+    )
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {metadata.version(PROGRAM)}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(prog=PROGRAM, metavar="COMMAND", required=True, help=argparse.SUPPRESS)
     for name in COMMANDS:
         module = import_module(f"{__package__}.{name.replace('-', '_')}")
-        summary = (module.__doc__ or "").partition("\n")[0]
-        command = commands.add_parser(name, help=summary, description=module.__doc__)
+        command = commands.add_parser(name, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
+    parser.description = _overview(commands.choices)
     if words and words[0] in commands.choices:
         # Options may then stand between an optional portrait and the file after it.
         return commands.choices[words[0]].parse_intermixed_args(words[1:])
     return parser.parse_args(words or ["--help"])
+
+
+def _overview(commands: Mapping[str, argparse.ArgumentParser]) -> str:
+    """argparse lists commands only under one heading."""
+    lines, width = (
+        ["A portrait that follows your head, eyes, lips and tongue."],
+        shutil.get_terminal_size()[0],
+    )
+    for heading, names in GROUPS.items():
+        lines += ["", f"{heading}:"]
+        for name in names:
+            summary, start = (commands[name].description or "").partition("\n")[0], f"  {name:<15}"
+            lines += textwrap.wrap(
+                summary, max(width - 2, 40), initial_indent=start, subsequent_indent=" " * len(start)
+            )
+    return "\n".join(lines)

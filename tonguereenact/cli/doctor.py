@@ -9,7 +9,7 @@ from contextlib import closing
 from importlib import metadata
 
 from tonguereenact.cli.console import tell
-from tonguereenact.errors import InputError
+from tonguereenact.core.errors import InputError
 from tonguereenact_stream import StreamError
 
 _CUDA_CURES = {
@@ -97,7 +97,7 @@ def _network() -> str:
 
 
 def _cache() -> str:
-    from tonguereenact.paths import cache_dir
+    from tonguereenact.core.paths import cache_dir
 
     folder = cache_dir()
     if not os.access(folder, os.W_OK):
@@ -133,7 +133,7 @@ def _engines() -> str:
         raise InputError(
             f"LLVM does not load; {cure}run: pip install --force-reinstall llvmlite numba"
         ) from error
-    from tonguereenact.runtime import ENGINE_VARIABLE, chosen_engine
+    from tonguereenact.core.runtime import ENGINE_VARIABLE, chosen_engine
 
     if chosen_engine() == "onnxruntime":
         version = metadata.version("onnxruntime")
@@ -143,13 +143,12 @@ def _engines() -> str:
 
 
 def _compiled_stages() -> str:
-    from tonguereenact.avatar.rig import POSING
-    from tonguereenact.paths import cache_dir
-    from tonguereenact.tongue.stages import STAGES
-    from tonguereenact.tracking.stages import DETECTOR, MATTE, MESH, MOTION
+    from tonguereenact.core.paths import cache_dir
+    from tonguereenact.frame.stages import every_stage
+    from tonguereenact.tracking.stages import DETECTOR, MATTE
     from tonguereenact_engines.llvm.runner import stored_program
 
-    stages = (DETECTOR, MATTE, MESH, MOTION, POSING, *STAGES)
+    stages = (DETECTOR, MATTE, *every_stage())
     programs = {
         stage.name: program
         for stage in stages
@@ -171,7 +170,7 @@ def _has_gpu() -> bool:
 def _gpu() -> str:
     import torch
 
-    from tonguereenact.devices import require_kernels
+    from tonguereenact.cuda.availability import require_kernels
 
     if _has_gpu():
         require_kernels()

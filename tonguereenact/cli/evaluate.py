@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING
 from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_PORTRAIT
 from tonguereenact.cli import options
 from tonguereenact.cli.console import tell
-from tonguereenact.errors import InputError
+from tonguereenact.core.errors import InputError
 
 if TYPE_CHECKING:
-    from tonguereenact.evaluation.study import Study
+    from tonguereenact.lab.evaluation.study import Study
     from tonguereenact.tongue.weights import Weights
     from tonguereenact.tracking.still import StillTracker
 
@@ -39,11 +39,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tonguereenact.evaluation import masks
-    from tonguereenact.evaluation import run as evaluation
-    from tonguereenact.evaluation.page import Gallery, page
-    from tonguereenact.presets import choose_weights
-    from tonguereenact.tongue.transfer import mask_by, tongue_mask
+    from tonguereenact.frame.presets import choose_weights
+    from tonguereenact.lab.evaluation import masks
+    from tonguereenact.lab.evaluation import run as evaluation
+    from tonguereenact.lab.evaluation.page import Gallery, page
+    from tonguereenact.lab.masks import mask_by, tongue_mask
     from tonguereenact.tracking.still import StillTracker
     from tonguereenact_stream.files.output import write_text
     from tonguereenact_stream.machine import hardware
@@ -108,10 +108,10 @@ def _open_study(
     weights: "Weights",
 ) -> "Study | None":
     """None if the judge cannot be had and no table of its was asked for by name: the others work offline."""
-    from tonguereenact.evaluation.judge import Judge
-    from tonguereenact.evaluation.study import Study
-    from tonguereenact.evaluation.takes import Theatre, Variant
-    from tonguereenact.presets import choose_steps
+    from tonguereenact.frame.presets import choose_steps
+    from tonguereenact.lab.evaluation.judge import Judge
+    from tonguereenact.lab.evaluation.replay import Replay, Variant
+    from tonguereenact.lab.evaluation.study import Study
 
     try:
         judge = Judge()
@@ -121,7 +121,7 @@ def _open_study(
         logger.warning("the tongue's tables are left out: %s", error)
         return None
     full = Variant(choose_steps(args.steps, weights))
-    return Study(Theatre(tracker, args.size or options.DEFAULT_SIZE, weights), judge, portraits, full, wanted)
+    return Study(Replay(tracker, args.size or options.DEFAULT_SIZE, weights), judge, portraits, full, wanted)
 
 
 def named_files(paths: list[Path]) -> list[Path]:

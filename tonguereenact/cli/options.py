@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import tonguereenact
 from tonguereenact.cli.console import tell
-from tonguereenact.errors import InputError, quoted
-from tonguereenact.paths import personal_segmenter
+from tonguereenact.core.errors import InputError, quoted
+from tonguereenact.core.paths import personal_segmenter
 from tonguereenact.tongue.layout import MAX_STEPS
 from tonguereenact.tongue.weights import checked
 from tonguereenact_stream.files.output import check_output, write_text

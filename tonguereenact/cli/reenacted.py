@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import tonguereenact
 from tonguereenact.cli import options
-from tonguereenact.errors import InputError
+from tonguereenact.core.errors import InputError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -63,9 +63,9 @@ def open_reenactor(args: argparse.Namespace) -> Iterator["tonguereenact.Reenacto
 @contextmanager
 def _pictures(args: argparse.Namespace) -> Iterator[tuple[Iterable["np.ndarray"], tuple[int, int]]]:
     """The other tool's pictures and their size, once they are known to fit the driver's."""
-    from tonguereenact.backbones.guest import FaceFollower
+    from tonguereenact.backbones.external import FaceFollower
     from tonguereenact.backbones.lining_up import check_frames, check_motion, survey
-    from tonguereenact.images import is_image, load_image
+    from tonguereenact.core.images import is_image, load_image
     from tonguereenact_stream.files.reader import VideoReader
 
     if is_image(args.driving):

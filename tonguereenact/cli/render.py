@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from tonguereenact.cli import options, reenacted
 from tonguereenact.cli.console import tell
-from tonguereenact.errors import InputError
+from tonguereenact.core.errors import InputError
 
 if TYPE_CHECKING:
     from tonguereenact import Reenactor
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tonguereenact.images import is_image
+    from tonguereenact.core.images import is_image
 
     options.check_outputs(args, [args.output], [args.portrait, args.driving, args.reenacted])
     if args.reenacted:
@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _render_still(args: argparse.Namespace, opened: Opener) -> None:
-    from tonguereenact.images import load_image, save_image
+    from tonguereenact.core.images import load_image, save_image
     from tonguereenact_stream.meter import Meter
 
     if args.output.suffix.lower() not in STILL_SUFFIXES:

@@ -20,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from aiohttp import web
 
-    from tonguereenact.evaluation.vlm.folder import StudyFolder
-    from tonguereenact.training.review.app import Review
-    from tonguereenact.training.review.rating import RatingReview
+    from tonguereenact.lab.review.app import Review
+    from tonguereenact.lab.review.rating import RatingReview
+    from tonguereenact.lab.vlm.folder import StudyFolder
     from tonguereenact_stream.studio.server import listen
 
     study = StudyFolder(args.folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tonguereenact.cli.console import say, tell
 from tonguereenact.cli.options import add_weights_option, user_path
-from tonguereenact.errors import InputError, quoted
+from tonguereenact.core.errors import InputError, quoted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,9 +23,9 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
     from tqdm import tqdm
 
-    from tonguereenact.images import describe, load_image, save_image
-    from tonguereenact.presets import placed
-    from tonguereenact.tongue.transfer import tongue_mask
+    from tonguereenact.core.images import describe, load_image, save_image
+    from tonguereenact.frame.presets import placed
+    from tonguereenact.lab.masks import tongue_mask
     from tonguereenact.tongue.weights import SEGMENTER, SHIPPED, Weights, fitting
     from tonguereenact.tracking.still import StillTracker
 

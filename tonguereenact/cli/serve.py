@@ -11,7 +11,7 @@ import platformdirs
 from tonguereenact import assets
 from tonguereenact.cli import options
 from tonguereenact.cli.console import tell
-from tonguereenact.errors import InputError
+from tonguereenact.core.errors import InputError
 
 if TYPE_CHECKING:
     import ssl
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
 
     from tonguereenact_stream.peers.ice import parse_ice_servers
     from tonguereenact_stream.studio.access import Access
-    from tonguereenact_stream.studio.portraits import Portrait
+    from tonguereenact_stream.studio.portraits import PortraitFile
     from tonguereenact_stream.studio.server import listen, reachable_host
     from tonguereenact_stream.studio.studio import Setup, Studio
 
@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
         url = str(URL.build(scheme="https" if tls else "http", host=host, port=port))
         with options.open_reenactor(args, args.portrait) as reenactor:
             path = args.portrait or assets.SAMPLE_PORTRAIT
-            portrait = Portrait(path.name if args.portrait else "Sample (synthetic)", path.read_bytes())
+            portrait = PortraitFile(path.name if args.portrait else "Sample (synthetic)", path.read_bytes())
             background = "picture" if os.path.isfile(args.background) else args.background  # noqa: PTH113
             setup = Setup(
                 portrait, args.recordings.absolute(), InputError, background, ice_servers, args.bitrate
@@ -95,7 +95,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _tls(args: argparse.Namespace, address: str, host: str) -> "ssl.SSLContext | None":
-    from tonguereenact.paths import cache_dir
+    from tonguereenact.core.paths import cache_dir
     from tonguereenact_stream.studio import tls
     from tonguereenact_stream.studio.access import is_loopback
 

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 from tonguereenact.cli.console import tell
 from tonguereenact.cli.options import user_path, whole_number
-from tonguereenact.cli.training_options import add_training_options, open_cluster
-from tonguereenact.errors import InputError, quoted
-from tonguereenact.paper import settings as paper
+from tonguereenact.cli.training_options import add_training_options, open_processes
+from tonguereenact.core.errors import InputError, quoted
+from tonguereenact.lab.training.footage import VIDEO_STRIDE, Footage
+from tonguereenact.lab.training.runs import FACES, claim
+from tonguereenact.tongue.paper import settings as paper
 from tonguereenact.tongue.weights import SEGMENTER, SHIPPED_WEIGHTS, SYNTHESIS, Weights, load_weights
-from tonguereenact.training.footage import VIDEO_STRIDE, Footage
-from tonguereenact.training.runs import FACES, claim
 
 if TYPE_CHECKING:
-    from tonguereenact.training.cluster import Cluster
-    from tonguereenact.training.faces import Face
+    from tonguereenact.lab.training.faces import TrainingFace
+    from tonguereenact.lab.training.processes import Processes
 
 SEGMENTER_STEPS = 12000
 JUDGE_STEPS = 6000
@@ -82,13 +82,13 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(
             f"cannot make {quoted(args.output)} ({error.strerror}): choose another place"
         ) from error
-    with open_cluster(args, "fp16" if is_paper else "bf16") as cluster:
-        cluster.on_main(lambda: claim(args.output, args.preset, footage))
+    with open_processes(args, "fp16" if is_paper else "bf16") as processes:
+        processes.on_main(lambda: claim(args.output, args.preset, footage))
         if is_paper:
-            _train_paper(args, footage, settings, cluster)
+            _train_paper(args, footage, settings, processes)
         else:
-            _train_small(args, footage, cluster)
-        cluster.on_main(lambda: tell(f"The weights are in {args.output}"))
+            _train_small(args, footage, processes)
+        processes.on_main(lambda: tell(f"The weights are in {args.output}"))
     return 0
 
 
@@ -113,55 +113,57 @@ def _check_preset(args: argparse.Namespace) -> None:
             )
 
 
-def _faces(run: Path, footage: Footage, side: int, cluster: "Cluster") -> list["Face"]:
-    from tonguereenact.training.faces import find_faces, load_faces, save_faces
-    from tonguereenact.training.stored import make_once
+def _faces(run: Path, footage: Footage, side: int, processes: "Processes") -> list["TrainingFace"]:
+    from tonguereenact.lab.training.faces import find_faces, load_faces, save_faces
+    from tonguereenact.lab.training.stored import make_once
 
     def find(draft: Path) -> None:
         save_faces(find_faces(footage, side), draft)
 
-    return load_faces(cluster.on_main(lambda: make_once(run / FACES, find)))
+    return load_faces(processes.on_main(lambda: make_once(run / FACES, find)))
 
 
-def _train_small(args: argparse.Namespace, footage: Footage, cluster: "Cluster") -> None:
+def _train_small(args: argparse.Namespace, footage: Footage, processes: "Processes") -> None:
     import torch
 
-    from tonguereenact.training.faces import CUTOUT_SIDE
-    from tonguereenact.training.labels import labelled, labels_of
+    from tonguereenact.lab.training.faces import CUTOUT_SIDE
+    from tonguereenact.lab.training.labels import labelled, labels_of
 
-    faces = _faces(args.output, footage, CUTOUT_SIDE, cluster)
+    faces = _faces(args.output, footage, CUTOUT_SIDE, processes)
     torch.manual_seed(0)
     if args.only in (None, "segmenter"):
-        from tonguereenact.training.bootstrap import Bootstrap
+        from tonguereenact.lab.training.bootstrap import Bootstrap
 
         start = SHIPPED_WEIGHTS.segmenter if args.from_shipped else None
         steps = args.segmenter_steps or SEGMENTER_STEPS
-        rounds = Bootstrap(args.faces, faces, args.output, steps, args.rounds, start, cluster, args.resnet)()
-        cluster.on_main(lambda: _show(rounds))
+        rounds = Bootstrap(
+            args.faces, faces, args.output, steps, args.rounds, start, processes, args.resnet
+        )()
+        processes.on_main(lambda: _show(rounds))
     faces = labelled(faces, labels_of(args.output, faces))
     if args.only == "judge":
-        from tonguereenact.training.judge import train_judge
+        from tonguereenact.lab.training.judge import train_judge
 
-        train_judge(faces, args.output, args.judge_steps, cluster)
+        train_judge(faces, args.output, args.judge_steps, processes)
     if args.only in (None, "synthesis"):
+        from tonguereenact.lab.training.synthesis import train_synthesis
         from tonguereenact.tongue.networks import SynthesisNetworks
-        from tonguereenact.training.synthesis import train_synthesis
 
         torch.manual_seed(0)
         networks = SynthesisNetworks()
         if args.from_shipped:
             load_weights(networks, SHIPPED_WEIGHTS.synthesis)
         steps = args.synthesis_steps or SYNTHESIS_STEPS
-        train_synthesis(networks, faces, args.output, steps, args.from_shipped, cluster)
+        train_synthesis(networks, faces, args.output, steps, args.from_shipped, processes)
 
 
 def _train_paper(
-    args: argparse.Namespace, footage: Footage, settings: paper.Settings, cluster: "Cluster"
+    args: argparse.Namespace, footage: Footage, settings: paper.Settings, processes: "Processes"
 ) -> None:
     import torch
 
-    from tonguereenact.paper.published import pretrained_synthesis
-    from tonguereenact.training.paper import segmenter, synthesis, triples
+    from tonguereenact.lab.training.paper import segmenter, synthesis, triples
+    from tonguereenact.tongue.paper.published import pretrained_synthesis
 
     networks = None
     if args.only != "segmenter":  # first, so that a wrong name is not found out after days of training
@@ -169,23 +171,23 @@ def _train_paper(
         sources = args.image_variations or paper.IMAGE_VARIATIONS, args.vae or paper.VAE
         networks = pretrained_synthesis(*sources, settings)
     if args.only != "synthesis":
-        faces = _faces(args.output, footage, segmenter.CUTOUT_SIDE, cluster)
+        faces = _faces(args.output, footage, segmenter.CUTOUT_SIDE, processes)
         steps, start = args.segmenter_steps or paper.SEGMENTER_STEPS, SHIPPED_WEIGHTS.segmenter
         rounds = segmenter.FullBootstrap(
-            args.faces, faces, args.output, steps, args.rounds, start, cluster, args.resnet, settings
+            args.faces, faces, args.output, steps, args.rounds, start, processes, args.resnet, settings
         )()
-        cluster.on_main(lambda: _show(rounds))
+        processes.on_main(lambda: _show(rounds))
     if networks:
         masking = args.output / SEGMENTER
         if not masking.exists():
             masking = SHIPPED_WEIGHTS.segmenter
-            cluster.on_main(lambda: tell("This run has no segmenter, so the shipped one finds the tongues"))
+            processes.on_main(lambda: tell("This run has no segmenter, so the shipped one finds the tongues"))
         made = triples.make_triples(
-            footage, args.output, Weights(masking, device=str(cluster.device)), cluster
+            footage, args.output, Weights(masking, device=str(processes.device)), processes
         )
-        cluster.on_main(lambda: tell(f"Training on {len(made)} triples"))
+        processes.on_main(lambda: tell(f"Training on {len(made)} triples"))
         steps = args.synthesis_steps or paper.SYNTHESIS_STEPS
-        synthesis.fit_full_synthesis(networks, made, args.output / SYNTHESIS, steps, cluster)
+        synthesis.fit_full_synthesis(networks, made, args.output / SYNTHESIS, steps, processes)
 
 
 def _show(rounds: list[dict[str, Any]]) -> None:

@@ -1,4 +1,4 @@
-"""The options of every command that trains, and the cluster that they describe."""
+"""The options of every command that trains, and the processes that they describe."""
 
 import argparse
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from tonguereenact.cli.console import tell
 from tonguereenact.cli.options import whole_number
 
 if TYPE_CHECKING:
-    from tonguereenact.training.cluster import Cluster
+    from tonguereenact.lab.training.processes import Processes
 
 
 def add_training_options(parser: argparse.ArgumentParser) -> None:
@@ -22,19 +22,19 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
 
 
 @contextmanager
-def open_cluster(args: argparse.Namespace, gpu_precision: str = "bf16") -> Iterator["Cluster"]:
+def open_processes(args: argparse.Namespace, gpu_precision: str = "bf16") -> Iterator["Processes"]:
     import cv2
     import torch
 
-    from tonguereenact.training.cluster import Cluster
+    from tonguereenact.lab.training.processes import Processes
 
     with closing(
-        Cluster(args.device, args.precision, gpu_precision, args.shards, args.checkpoint_every)
-    ) as cluster:
-        precision = str(cluster.dtype).removeprefix("torch.")
+        Processes(args.device, args.precision, gpu_precision, args.shards, args.checkpoint_every)
+    ) as processes:
+        precision = str(processes.dtype).removeprefix("torch.")
         torch.set_num_threads(args.threads)
         cv2.setNumThreads(args.threads)
-        if cluster.is_main:
-            processes = f", as {cluster.processes} processes" if cluster.processes > 1 else ""
-            tell(f"Training on {cluster.device.type} in {precision}{processes}")
-        yield cluster
+        if processes.is_main:
+            several = f", as {processes.count} processes" if processes.count > 1 else ""
+            tell(f"Training on {processes.device.type} in {precision}{several}")
+        yield processes

@@ -9,7 +9,7 @@ from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_PORTRAIT
 from tonguereenact.cli import options
 from tonguereenact.cli.console import tell
 from tonguereenact.cli.evaluate import named_files
-from tonguereenact.errors import InputError
+from tonguereenact.core.errors import InputError
 from tonguereenact.tongue.layout import MAX_STEPS
 
 FRAMES = 1100
@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tonguereenact.evaluation.vlm.folder import StudyFolder
-    from tonguereenact.presets import choose_steps, choose_weights
+    from tonguereenact.frame.presets import choose_steps, choose_weights
+    from tonguereenact.lab.vlm.folder import StudyFolder
 
     portraits = named_files(args.portraits or [SAMPLE_PORTRAIT])
     clips = named_files(args.clips or [SAMPLE_DRIVER])
@@ -41,12 +41,12 @@ def run(args: argparse.Namespace) -> int:
     weights = choose_weights(args.weights, "auto")
     study.path.mkdir(parents=True, exist_ok=True)
 
-    from tonguereenact.evaluation.takes import Theatre, Variant
-    from tonguereenact.evaluation.vlm.lineups import LineupMaker
+    from tonguereenact.lab.evaluation.replay import Replay, Variant
+    from tonguereenact.lab.vlm.lineups import LineupMaker
     from tonguereenact.tracking.still import StillTracker
 
-    theatre = Theatre(StillTracker(), (args.size, args.size), weights)
-    lineups = LineupMaker(study, theatre, Variant(choose_steps(args.steps, weights)), args.size)(
+    replay = Replay(StillTracker(), (args.size, args.size), weights)
+    lineups = LineupMaker(study, replay, Variant(choose_steps(args.steps, weights)), args.size)(
         portraits, clips, args.frames
     )
     tell(f"Drew {len(lineups)} frames into {study.path}; rate some of them with `tonguereenact review`")

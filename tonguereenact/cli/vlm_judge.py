@@ -17,8 +17,8 @@ def run(args: argparse.Namespace) -> int:
     vlm_table.check_report(args, study)
     vlm_options.require_peft()
 
-    from tonguereenact.evaluation.vlm.judging import judge
-    from tonguereenact.training.cluster import Cluster
+    from tonguereenact.lab.training.processes import Processes
+    from tonguereenact.lab.vlm.judging import judge
 
-    judge(study, Cluster(args.device), args.model)
+    judge(study, Processes(args.device), args.model)
     return vlm_table.run(args)

@@ -5,10 +5,10 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from tonguereenact.cli.options import user_path
-from tonguereenact.errors import InputError
+from tonguereenact.core.errors import InputError
 
 if TYPE_CHECKING:
-    from tonguereenact.evaluation.vlm.folder import StudyFolder
+    from tonguereenact.lab.vlm.folder import StudyFolder
 
 
 def add_study(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def add_study(parser: argparse.ArgumentParser) -> None:
 
 
 def open_study(args: argparse.Namespace) -> "StudyFolder":
-    from tonguereenact.evaluation.vlm.folder import StudyFolder
+    from tonguereenact.lab.vlm.folder import StudyFolder
 
     study = StudyFolder(args.study)
     study.lineups()  # refuses another folder before the slow imports

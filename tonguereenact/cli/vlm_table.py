@@ -8,7 +8,7 @@ from tonguereenact.cli.console import tell
 from tonguereenact_stream.files.output import check_output
 
 if TYPE_CHECKING:
-    from tonguereenact.evaluation.vlm.folder import StudyFolder
+    from tonguereenact.lab.vlm.folder import StudyFolder
 
 HEADINGS = ("Avg. Rating", "Best Tongue (%)", "Best Overall (%)", "Positioning (%)")
 
@@ -26,7 +26,7 @@ def check_report(args: argparse.Namespace, study: "StudyFolder") -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tonguereenact.evaluation.vlm.table import study_report
+    from tonguereenact.lab.vlm.table import study_report
 
     study = vlm_options.open_study(args)
     check_report(args, study)

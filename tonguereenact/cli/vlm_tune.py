@@ -5,7 +5,7 @@ import argparse
 from tonguereenact.cli import vlm_options
 from tonguereenact.cli.console import tell
 from tonguereenact.cli.options import whole_number
-from tonguereenact.cli.training_options import add_training_options, open_cluster
+from tonguereenact.cli.training_options import add_training_options, open_processes
 
 MODEL = "Qwen/Qwen3-VL-8B-Instruct"
 EPOCHS = 10
@@ -25,11 +25,11 @@ def run(args: argparse.Namespace) -> int:
     study = vlm_options.open_study(args)
     vlm_options.require_peft()
 
-    from tonguereenact.evaluation.vlm.tuning import tune
+    from tonguereenact.lab.vlm.tuning import tune
 
-    with open_cluster(args) as cluster:
-        tuning = tune(study, args.model, args.epochs, args.rate, cluster)
-        if cluster.is_main:
+    with open_processes(args) as processes:
+        tuning = tune(study, args.model, args.epochs, args.rate, processes)
+        if processes.is_main:
             tell(
                 f"Loss {tuning.losses[0]:.3f} to {tuning.losses[-1]:.3f} on {len(tuning.training)} frames, "
                 f"and {tuning.validation_loss:.3f} on {len(tuning.validation)} held out. "

@@ -4,7 +4,7 @@ from functools import cache
 
 from tqdm import tqdm
 
-from tonguereenact.paths import cache_dir
+from tonguereenact.core.paths import cache_dir
 from tonguereenact_engines.cache import cached
 from tonguereenact_engines.sources import digest
 from tonguereenact_kernels.cuda import nvrtc

@@ -1,17 +1,16 @@
 """The TensorRT engines: which stages get one, building them, and loading them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from tqdm import tqdm
 
-from tonguereenact.cuda.samples import Sample
-from tonguereenact.errors import InputError
-from tonguereenact.paths import cache_dir
-from tonguereenact.tongue.stages import STAGES
-from tonguereenact.tracking.stages import MESH
+from tonguereenact.core.errors import InputError
+from tonguereenact.core.paths import cache_dir
+from tonguereenact.frame.stages import every_stage
 from tonguereenact_engines import Runner, Stage
 from tonguereenact_engines.exports import exported_model
 from tonguereenact_engines.tensorrt import library
@@ -21,11 +20,15 @@ from tonguereenact_engines.tensorrt.runner import EngineRunner, check_sample
 from tonguereenact_engines.tensorrt.store import EngineStore, StoredEngine
 
 CURE = "run 'tonguereenact build-engines --force', or uninstall TensorRT"
-NETWORKS = (MESH, STAGES.segment, STAGES.condition, STAGES.denoise, STAGES.decode)
+NETWORKS = [stage for stage in every_stage() if stage.is_network]
 
 
-def is_network(stage: Stage) -> bool:
-    return any(stage.name == network.name for network in NETWORKS)
+class StageSample(NamedTuple):
+    """A stage's arguments in a real frame, and torch's results: what a faster runner must match."""
+
+    stage: Stage
+    arguments: list[torch.Tensor]
+    results: Sequence[torch.Tensor]
 
 
 def folder() -> Path:
@@ -37,8 +40,17 @@ def store() -> EngineStore:
     return EngineStore(folder(), library.release(), gpu)
 
 
+def obstacle() -> str | None:
+    """Why no engine runs here, whatever is built."""
+    if not library.is_installed():
+        return "not installed"
+    if torch.cuda.is_available() and not library.serves(torch.cuda.get_device_capability()):
+        return "TensorRT-RTX cannot build our engines for a GTX 16 or RTX 20"
+    return None
+
+
 def loader() -> Callable[[Stage], Runner] | None:
-    return load if library.is_installed() else None
+    return None if obstacle() else load
 
 
 def load(stage: Stage) -> Runner:
@@ -50,8 +62,8 @@ def load(stage: Stage) -> Runner:
 
 def findings() -> str:
     """Raises if TensorRT is installed and an engine cannot be used."""
-    if not library.is_installed():
-        return "not installed; fused kernels run the networks"
+    if cause := obstacle():
+        return f"{cause}; fused kernels run the networks"
     for stage in NETWORKS:
         try:
             load(stage)
@@ -60,19 +72,14 @@ def findings() -> str:
     return f"{library.release()}; {len(NETWORKS)} engines match torch"
 
 
-def build(samples: list[Sample], force: bool = False) -> list[Path]:
+def build(samples: list[StageSample], force: bool = False) -> list[Path]:
     """An engine for each network among the samples, unless a sound one is there."""
     paths = []
-    capability = torch.cuda.get_device_capability() if torch.cuda.is_available() else None
-    for stage, arguments, results in (
-        bar := tqdm([s for s in samples if is_network(s.stage)], unit="engine")
-    ):
+    for stage, arguments, results in (bar := tqdm([s for s in samples if s.stage.is_network], unit="engine")):
         bar.set_description(f"Building {stage.name}")
         try:
             if force or not _is_sound(stage):
-                engine = library.build(
-                    in_half_precision(exported_model(stage, cache_dir() / "onnx")), capability
-                )
+                engine = library.build(in_half_precision(exported_model(stage, cache_dir() / "onnx")))
                 arrays = ([np.asarray(tensor) for tensor in part] for part in (arguments, results))
                 store().write(stage, StoredEngine(engine, *arrays))
             paths.append(store().path(stage))

@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 import torch
 
-from tonguereenact.errors import InputError
-from tonguereenact.paths import cache_dir
+from tonguereenact.core.errors import InputError
+from tonguereenact.core.paths import cache_dir
 from tonguereenact_engines.cache import is_sound, store
 from tonguereenact_kernels.tiles.splat import Rasteriser
 

@@ -29,7 +29,7 @@ class Flags(NamedTuple):
     steady: Array
 
 
-class Layout:
+class PacketLayout:
     def __init__(self, fields: Sequence[tuple[int, ...]], picture: tuple[int, ...]) -> None:
         self._shapes, self._picture = fields, picture
         ends = [0, *accumulate(map(math.prod, fields))]
@@ -55,9 +55,9 @@ class Layout:
         return torch.cat([*parts, picture.new_empty(self.length - self._pixels.stop)])
 
 
-def upward(frame_shape: tuple[int, ...]) -> Layout:
-    return Layout(Controls((1,), (1,), (1,), (1,), (2, 3)), frame_shape)
+def upward(frame_shape: tuple[int, ...]) -> PacketLayout:
+    return PacketLayout(Controls((1,), (1,), (1,), (1,), (2, 3)), frame_shape)
 
 
-def downward(picture_shape: tuple[int, ...]) -> Layout:
-    return Layout(Flags((1,), (2,), (POINTS, 3), (POINTS, 3)), picture_shape)
+def downward(picture_shape: tuple[int, ...]) -> PacketLayout:
+    return PacketLayout(Flags((1,), (2,), (POINTS, 3), (POINTS, 3)), picture_shape)

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
+from tonguereenact.core.errors import InputError
+from tonguereenact.core.paths import cache_dir
 from tonguereenact.cuda import engines, gsplat_build
 from tonguereenact.cuda.compiling import compiled
-from tonguereenact.cuda.eager_runtime import WholeFrameRuntime
-from tonguereenact.errors import InputError
-from tonguereenact.paths import cache_dir
+from tonguereenact.cuda.static_runtime import StaticRuntime
 from tonguereenact_engines import Runner, Spec, Stage
+from tonguereenact_engines.cuda.launcher import GraphLauncher, Launcher, PacketFunction
 from tonguereenact_engines.cuda.runner import FusedRunner
 from tonguereenact_engines.cuda.source import write_program
 from tonguereenact_engines.exports import exported_model
@@ -26,7 +27,7 @@ from tonguereenact_kernels.tiles.splat import Rasteriser, TileSplatter
 _log = logging.getLogger("tonguereenact")
 
 
-class FusedRuntime(WholeFrameRuntime):
+class FusedRuntime(StaticRuntime):
     """Kernels in place of torch. It needs a compiler, but no GPU."""
 
     def __init__(
@@ -64,7 +65,7 @@ class FusedRuntime(WholeFrameRuntime):
         return picture
 
     def new_runner(self, stage: Stage) -> Runner:
-        if self._load_engine and engines.is_network(stage):
+        if self._load_engine and stage.is_network:
             try:
                 return _Watched(self._load_engine(stage), self.faults[1:])
             except EngineError as error:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tonguereenact.tensors import bell, mix, ramp
+from tonguereenact.core.tensors import bell, mix, ramp
 from tonguereenact.tongue.draft import Draft, draft_from
 from tonguereenact.tongue.geometry import centres, lip_edges, opening
 from tonguereenact.tongue.layout import MAP_SIDE, SIDE

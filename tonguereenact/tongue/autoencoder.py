@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tonguereenact.tensors import mix
+from tonguereenact.core.tensors import mix
 from tonguereenact.tongue.colour import IVORY, colour, grey
 from tonguereenact.tongue.draft import Draft
 from tonguereenact.tongue.layout import LATENT_CHANNELS, MAP_SIDE, SIDE

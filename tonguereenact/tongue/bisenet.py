@@ -43,7 +43,7 @@ class ResidualBlock(nn.Module):
         return F.relu(self.downsample(features) + change, inplace=True)
 
 
-class Backbone(nn.Module):
+class Encoder(nn.Module):
     """ResNet-18's stem and the first block of each of its first three layers."""
 
     def __init__(self) -> None:
@@ -79,7 +79,7 @@ class BiSeNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.backbone = Backbone()
+        self.backbone = Encoder()
         self.context = nn.Conv2d(256, 64, 1)
         self.refine16 = AttentionRefinement(256, 64, 3)
         self.refine8 = AttentionRefinement(128, 64, 1)

@@ -6,7 +6,7 @@ Pictures are (B, 3, S, S) RGB in 0..1, and colours (B, 3, 1, 1).
 import torch
 from torch import Tensor
 
-from tonguereenact.tensors import mix, ramp
+from tonguereenact.core.tensors import mix, ramp
 
 # In white light:
 SKIN = (0.74, 0.55, 0.46)  # an average

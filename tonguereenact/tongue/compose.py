@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
-from tonguereenact.tensors import mix
+from tonguereenact.core.tensors import mix
 from tonguereenact.tongue.colour import portrait_light, shadow_colour, side_light
 from tonguereenact.tongue.resample import Resample, shrink
 

@@ -6,7 +6,7 @@ The highlights are placed by rule: learned ones averaged out to an even haze.
 import torch
 from torch import Tensor, nn
 
-from tonguereenact.tensors import bell, constant, ramp
+from tonguereenact.core.tensors import bell, constant, ramp
 from tonguereenact.tongue.geometry import centres
 from tonguereenact.tongue.layout import MAP_SIDE, SIDE
 from tonguereenact.tongue.resample import Resample, shrink

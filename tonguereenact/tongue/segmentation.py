@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from tonguereenact.tensors import constant, mix, ramp
+from tonguereenact.core.tensors import constant, mix, ramp
 from tonguereenact.tongue.bisenet import BiSeNet
 from tonguereenact.tongue.draft import masked_layers
 from tonguereenact.tongue.geometry import per_pixel, place_window, planes, to_window

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from tonguereenact.staging import lazy_stage
+from tonguereenact.core.staging import lazy_stage
 from tonguereenact.tongue.layout import (
     GUIDANCE_CHANNELS,
     LATENT_CHANNELS,

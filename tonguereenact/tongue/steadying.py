@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from tonguereenact.tensors import ramp
+from tonguereenact.core.tensors import ramp
 from tonguereenact.tongue.layout import MAP_SIDE, SIDE
 from tonguereenact.tongue.resample import Resample, shrink
 

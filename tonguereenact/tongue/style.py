@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from tonguereenact.tensors import ramp
+from tonguereenact.core.tensors import ramp
 from tonguereenact.tongue.colour import grey
 
 SOFT, CRISP = 0.013, 0.022  # detail in a webcam's frame, and in a sharp picture

@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from tonguereenact.tensors import mix
+from tonguereenact.core.tensors import mix
 from tonguereenact.tongue.anchor import Anchor
 from tonguereenact.tongue.autoencoder import TONGUE_PLANE, Relight, Sharpen, mouth_planes
 from tonguereenact.tongue.colour import portrait_light

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from tonguereenact.errors import InputError, quoted
+from tonguereenact.core.errors import InputError, quoted
 from tonguereenact_stream.files.output import replacing
 
 if TYPE_CHECKING:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tonguereenact.runtime import CpuRuntime
+from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.tracking.stages import BOX_TO_WINDOW, DETECTOR, DETECTOR_SIDE, MESH_SIDE
 
 MIN_SCORE = 0.45
 
 
 @dataclass(frozen=True)
-class View:
+class SearchArea:
     """A square of the picture, in its pixels. It may reach past the edges."""
 
     left: float
@@ -20,7 +20,7 @@ class View:
     side: float
 
     @classmethod
-    def around(cls, centre: np.ndarray, side: float) -> "View":
+    def around(cls, centre: np.ndarray, side: float) -> "SearchArea":
         return cls(centre[0] - side / 2, centre[1] - side / 2, side)
 
 
@@ -42,12 +42,12 @@ def square_window(centre: np.ndarray, side: float, along: np.ndarray, pixels: in
     return np.column_stack([linear, centre - linear.sum(1) * pixels / 2]).astype(np.float32)
 
 
-def whole_view(width: int, height: int, zoom: float = 1.0) -> View:
+def whole_view(width: int, height: int, zoom: float = 1.0) -> SearchArea:
     side = max(width, height) / zoom
-    return View((width - side) / 2, (height - side) / 2, side)
+    return SearchArea((width - side) / 2, (height - side) / 2, side)
 
 
-def tile_views(width: int, height: int, share: float) -> list[View]:
+def tile_views(width: int, height: int, share: float) -> list[SearchArea]:
     """Overlapping squares, each `share` of the picture's longer side, that cover it."""
     side = max(width, height) * share
     steps = [int(np.ceil(max(length - side, 0) / (0.7 * side))) + 1 for length in (width, height)]
@@ -55,14 +55,14 @@ def tile_views(width: int, height: int, share: float) -> list[View]:
         np.linspace(0, max(width - side, 0), steps[0]),
         np.linspace(0, max(height - side, 0), steps[1]),
     )
-    return [View(left, top, side) for top in tops for left in lefts]
+    return [SearchArea(left, top, side) for top in tops for left in lefts]
 
 
 class FaceDetector:
     def __init__(self) -> None:
         self._network = CpuRuntime().load(DETECTOR)
 
-    def __call__(self, image: np.ndarray, view: View) -> list[Detection]:
+    def __call__(self, image: np.ndarray, view: SearchArea) -> list[Detection]:
         """The faces in one view, largest first."""
         step = view.side / DETECTOR_SIDE
         # Sampled at twice the size and averaged down, against aliasing.

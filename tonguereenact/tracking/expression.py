@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tonguereenact.tensors import bell, constant, mix, ramp
+from tonguereenact.core.tensors import bell, constant, mix, ramp
 from tonguereenact.tracking import anatomy, topology
 
 MEMORY_S = 40.0  # how far back the neutral face looks
@@ -16,7 +16,7 @@ _RESTING_LIFT = 0.006  # corners any higher are smiling, however long they stay 
 _JAW_SHARE = 0.55  # of an open mouth's gap; the lips make the rest
 
 
-class Mouth(nn.Module):
+class Lips(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.upper, self.lower = constant(anatomy.UPPER_LIP), constant(anatomy.LOWER_LIP)
@@ -53,7 +53,7 @@ class NeutralFace(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.mouth = Mouth()
+        self.mouth = Lips()
         self.mean_face = constant(anatomy.mean_face()[: topology.MESH_POINTS])
         self.around_mouth = constant(anatomy.around_mouth()[:, None])
         self.smile = constant(anatomy.smile())

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tonguereenact.tensors import constant, mix
+from tonguereenact.core.tensors import constant, mix
 from tonguereenact.tracking import topology
 
 _NOISE_RANGE = math.log(0.0004), math.log(0.012)  # in face widths

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from tonguereenact.tracking.detector import View, tile_views, whole_view
+from tonguereenact.tracking.detector import SearchArea, tile_views, whole_view
 from tonguereenact.tracking.stages import MESH_SIDE
 from tonguereenact.tracking.still import Face, StillTracker, smooth_crop, window_around
 
@@ -128,13 +128,13 @@ class FaceLock:
         centres, sizes = zip(*((known.centre, known.size) for known in self._driver), strict=True)
         return np.median(centres, 0), float(np.median(sizes))
 
-    def _views(self, frame: np.ndarray, everywhere: bool = False) -> list[View]:
+    def _views(self, frame: np.ndarray, everywhere: bool = False) -> list[SearchArea]:
         height, width = frame.shape[:2]
         views = [*tile_views(width, height, _TILE_SHARE), whole_view(width, height, zoom=0.55)]
         if self._searched and not everywhere:
             views = [views[next(self._turns) % len(views)] for _ in range(_TILES_A_FRAME)]
             if self._last is not None:
-                views.insert(0, View.around(self._last.centre, 4 * self._last.size))
+                views.insert(0, SearchArea.around(self._last.centre, 4 * self._last.size))
         return [whole_view(width, height), *views]
 
 

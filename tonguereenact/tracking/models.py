@@ -14,8 +14,8 @@ from typing import Any
 from filelock import FileLock
 from tqdm import tqdm
 
-from tonguereenact.errors import InputError, quoted
-from tonguereenact.paths import cache_dir
+from tonguereenact.core.errors import InputError, quoted
+from tonguereenact.core.paths import cache_dir
 from tonguereenact_engines.cache import is_sound, store
 
 # Later wheels hold no models, and this one cannot be installed beside numpy 2: it is only unzipped.

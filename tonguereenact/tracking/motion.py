@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tonguereenact.tensors import constant, ease_to_limit, mix
+from tonguereenact.core.tensors import constant, ease_to_limit, mix
 from tonguereenact.tracking import anatomy, topology
-from tonguereenact.tracking.expression import Eyes, Mouth, NeutralFace
+from tonguereenact.tracking.expression import Eyes, Lips, NeutralFace
 from tonguereenact.tracking.filters import FaceFilter, NoiseMeter
 from tonguereenact.tracking.rigid import RigidFit, mesh_window
 from tonguereenact.tracking.stages import MIN_PRESENCE
@@ -30,7 +30,7 @@ class MotionReader(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.fit, self.noise, self.filter = RigidFit(), NoiseMeter(), FaceFilter(anatomy.mean_face())
-        self.mouth, self.neutral, self.eyes = Mouth(), NeutralFace(), Eyes()
+        self.mouth, self.neutral, self.eyes = Lips(), NeutralFace(), Eyes()
         self.lower_face = constant(anatomy.lower_face()[:, None])
         self.stand_in = constant(anatomy.mean_face() * 100)
         self.drift, self.as_rest = constant(np.array(_DRIFT_S)), constant(np.array(_FIRST_FRAME_AS_REST))

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tonguereenact.tensors import constant
+from tonguereenact.core.tensors import constant
 from tonguereenact.tracking import anatomy, topology
 from tonguereenact.tracking.stages import BOX_TO_WINDOW, MESH_SIDE
 

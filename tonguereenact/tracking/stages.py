@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tonguereenact.staging import lazy_stage
+from tonguereenact.core.staging import lazy_stage
 from tonguereenact.tracking.topology import MESH_POINTS, POINTS, RIGID
 from tonguereenact_engines import Array, Spec, Stage
 
@@ -28,7 +28,7 @@ MOTION_SHAPES = Motion((6,), (MESH_POINTS, 3), (9, 3), (2,), (2,), (1,))
 
 
 def _network(name: str, module: str, inputs: dict[str, Spec], outputs: list[str]) -> Stage:
-    return lazy_stage(name, f"tonguereenact.tracking.networks.{module}", inputs, outputs)
+    return lazy_stage(name, f"tonguereenact.tracking.networks.{module}", inputs, outputs, is_network=True)
 
 
 def _window(side: int) -> dict[str, Spec]:

@@ -7,11 +7,11 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from tonguereenact.runtime import CpuRuntime
+from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.tracking import topology
 from tonguereenact.tracking.detector import (
     FaceDetector,
-    View,
+    SearchArea,
     square_window,
     tile_views,
     whole_view,
@@ -73,7 +73,7 @@ class StillTracker:
             image, views + [view for share in tiles for view in tile_views(width, height, share)]
         )
 
-    def faces_in(self, image: np.ndarray, views: list[View], known: Sequence[Face] = ()) -> list[Face]:
+    def faces_in(self, image: np.ndarray, views: list[SearchArea], known: Sequence[Face] = ()) -> list[Face]:
         """The known faces and any others in these views, largest first."""
         faces = list(known)
 
@@ -113,7 +113,7 @@ class StillTracker:
 
     def _score(self, image: np.ndarray, face: Face, span: float) -> float:
         """The detector's score for a face, in a view `span` times its size, or 0."""
-        seen = self._detect(image, View.around(face.centre, face.size * span))
+        seen = self._detect(image, SearchArea.around(face.centre, face.size * span))
         return max(
             (one.score for one in seen if np.hypot(*(one.centre - face.centre)) < face.size / 2), default=0
         )

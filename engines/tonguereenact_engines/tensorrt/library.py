@@ -19,6 +19,11 @@ def is_installed() -> bool:
     return any(map(find_spec, _PACKAGES))
 
 
+def serves(capability: tuple[int, int]) -> bool:
+    """TensorRT-RTX leaves Turing out by default and, if asked for it, refuses our FP32 matrix products."""
+    return capability > _TURING or bool(find_spec("tensorrt"))
+
+
 @cache
 def load() -> Any:
     for package in filter(find_spec, _PACKAGES):
@@ -38,8 +43,8 @@ def logger() -> Any:
     return load().Logger(load().Logger.ERROR)
 
 
-def build(model: onnx.ModelProto, capability: tuple[int, int] | None = None) -> bytes:
-    """An engine that keeps the model's own precisions, for a GPU of that compute capability."""
+def build(model: onnx.ModelProto) -> bytes:
+    """An engine that keeps the model's own precisions."""
     trt = load()
     builder = trt.Builder(logger())
     network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
@@ -50,9 +55,6 @@ def build(model: onnx.ModelProto, capability: tuple[int, int] | None = None) -> 
     config.clear_flag(trt.BuilderFlag.TF32)  # it would round landmarks to half a pixel
     if hasattr(trt.BuilderFlag, "REQUIRE_USER_ALLOCATION"):
         config.set_flag(trt.BuilderFlag.REQUIRE_USER_ALLOCATION)  # or it allocates inside the graph
-    if capability == _TURING and hasattr(trt, "ComputeCapability"):  # TensorRT-RTX's default leaves it out
-        config.num_compute_capabilities = 1
-        config.set_compute_capability(trt.ComputeCapability.SM75, 0)
     engine = builder.build_serialized_network(network, config)
     if engine is None:
         raise EngineError(f"cannot be built by {release()}")

@@ -1,4 +1,4 @@
-"""Who may do what. See docs/security.md."""
+"""Who may do what. See docs/reference/security.md."""
 
 import enum
 import hashlib

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 
 from tonguereenact_stream.studio.access import Access
-from tonguereenact_stream.studio.portraits import Portrait
+from tonguereenact_stream.studio.portraits import PortraitFile
 from tonguereenact_stream.studio.requests import MAX_UPLOAD_BYTES, read_body
 from tonguereenact_stream.studio.studio import Studio
 
@@ -40,7 +40,7 @@ class Controls:
     async def change(self, request: web.Request) -> web.Response:
         studio, settings = self._studio, await _read_settings(request)
         if "portrait" in settings:
-            await studio.wear(self._portrait(settings["portrait"]))
+            await studio.select_portrait(self._portrait(settings["portrait"]))
         if "background" in settings:
             await studio.set_background(settings["background"])
         if "virtual_camera" in settings:
@@ -58,7 +58,7 @@ class Controls:
 
     async def add_portrait(self, request: web.Request) -> web.Response:
         async with self._upload(request) as data:
-            await self._studio.add_portrait(Portrait(request.query.get("name", ""), data))
+            await self._studio.add_portrait(PortraitFile(request.query.get("name", ""), data))
         return await self.state(request)
 
     async def remove_portrait(self, request: web.Request) -> web.Response:
@@ -75,7 +75,7 @@ class Controls:
             raise web.HTTPNotFound(text="nothing has been recorded yet")
         return web.FileResponse(self._studio.outputs.last_recording)
 
-    def _portrait(self, identity: str) -> Portrait:
+    def _portrait(self, identity: str) -> PortraitFile:
         if identity not in self._studio.portraits:
             raise web.HTTPNotFound(text="there is no such portrait; add it again")
         return self._studio.portraits[identity]

@@ -14,14 +14,14 @@ THUMBNAIL_SIDE = 128
 
 
 @dataclass
-class Portrait:
+class PortraitFile:
     name: str
     data: bytes
     thumbnail: str = ""
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
     def __post_init__(self) -> None:
-        self.name = "".join(filter(str.isprintable, self.name))[:MAX_NAME_LETTERS] or "Portrait"
+        self.name = "".join(filter(str.isprintable, self.name))[:MAX_NAME_LETTERS] or "PortraitFile"
 
 
 def thumbnail(rgb: Picture) -> str:

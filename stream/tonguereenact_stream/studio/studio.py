@@ -15,7 +15,7 @@ from tonguereenact_stream.peers.broadcast import Broadcast
 from tonguereenact_stream.pipeline import Pipeline
 from tonguereenact_stream.protocols import ControlledProcessor
 from tonguereenact_stream.studio.outputs import Outputs
-from tonguereenact_stream.studio.portraits import MAX_PORTRAITS, Portrait, thumbnail
+from tonguereenact_stream.studio.portraits import MAX_PORTRAITS, PortraitFile, thumbnail
 from tonguereenact_stream.studio.room import Room
 
 
@@ -23,7 +23,7 @@ from tonguereenact_stream.studio.room import Room
 class Setup:
     """`portrait` and `background` are those the processor has now. It raises `refusal` for a bad picture."""
 
-    portrait: Portrait
+    portrait: PortraitFile
     recordings: Path
     refusal: type[Exception]
     background: str = "photo"
@@ -58,13 +58,13 @@ class Studio:
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
 
-    async def add_portrait(self, portrait: Portrait) -> None:
+    async def add_portrait(self, portrait: PortraitFile) -> None:
         if len(self.portraits) >= MAX_PORTRAITS:
             raise StreamError(f"the studio holds {MAX_PORTRAITS} portraits at most; remove one first")
-        await self.wear(portrait)
+        await self.select_portrait(portrait)
         self.portraits[portrait.id] = portrait
 
-    async def wear(self, portrait: Portrait) -> None:
+    async def select_portrait(self, portrait: PortraitFile) -> None:
         """The old portrait goes on moving until the new one is ready."""
         async with self._preparing:
             if portrait is not self._portrait:
@@ -72,7 +72,7 @@ class Studio:
                 self._portrait = portrait
                 portrait.thumbnail = portrait.thumbnail or thumbnail(await self.pipeline.rest())
 
-    def remove_portrait(self, portrait: Portrait) -> None:
+    def remove_portrait(self, portrait: PortraitFile) -> None:
         if portrait is self._portrait:
             raise StreamError("this portrait is in use; switch to another first")
         del self.portraits[portrait.id]

@@ -1,0 +1,99 @@
+"""Through the whole frame, only the inside of the driver's mouth reaches the avatar."""
+
+import cv2
+import numpy as np
+import pytest
+
+from tonguereenact.avatar.backgrounds import Background
+from tonguereenact.avatar.renderer import Scene
+from tonguereenact.core.runtime import CpuRuntime
+from tonguereenact.lab.evaluation.replay import Replay, Variant
+from tonguereenact.tracking import topology
+from tonguereenact_stream.media import Frame
+
+TALKING, TONGUE_OUT = 81, 144
+
+
+@pytest.fixture(scope="module")
+def play(still, posable):
+    replay, runtime = Replay(still, (512, 512)), CpuRuntime()
+    scene = Scene.of(runtime, posable.avatar, Background())
+
+    def run(pictures):
+        take = replay.track(Frame(picture, index / 30) for index, picture in enumerate(pictures))
+        assert len(take) == len(pictures)
+        return take, list(replay.draw(take, scene, Variant()))
+
+    return run
+
+
+def held_up(rgb, lip, thing):
+    frame, (x, y) = rgb.copy(), lip.astype(int).tolist()
+    if thing == "cup":
+        cv2.rectangle(frame, (x - 60, y - 18), (x + 60, y + 130), (235, 235, 230), -1)
+        cv2.putText(frame, "CAFE", (x - 48, y + 25), cv2.FONT_HERSHEY_SIMPLEX, 1.2, (170, 30, 30), 3)
+    elif thing == "microphone":
+        cv2.circle(frame, (x, y + 22), 48, (22, 22, 24), -1)
+    else:
+        for row in range(-10, 70, 22):
+            for shade, width in ((0.7, 24), (1, 17)):
+                cv2.line(
+                    frame,
+                    (x - 55, y + row),
+                    (x + 200, y + row + 20),
+                    (rgb[y - 50, x - 55] * shade).tolist(),
+                    width,
+                )
+    return frame
+
+
+@pytest.mark.parametrize("thing", ["cup", "microphone", "hand"])
+@pytest.mark.parametrize("start", [TALKING, TONGUE_OUT])
+def test_behind_a_thing_the_lips_shut_and_no_pixel_crosses(play, still, sample_clip, thing, start):
+    bare = sample_clip[start].rgb
+    hidden = held_up(bare, still.landmarks(bare)[13, :2], thing)
+    take, drawn = play([sample_clip[0].rgb] + [bare] * 4 + [hidden] * 9 + [bare] * 7)
+    for moment, frame in zip(take[5:14], drawn[5:14], strict=True):
+        assert not moment.mouth.layers.any() and np.array_equal(frame.window, frame.bare)
+    assert not take[13].motion.lip_gaps.any()
+    assert take[-1].motion.lip_gaps[:, 1].max() > 0.02 and (drawn[-1].window != drawn[-1].bare).any()
+
+
+def test_no_mouth_of_the_sample_counts_as_covered(play, sample_clip):
+    take, _ = play([frame.rgb for frame in sample_clip[::4]])
+    assert not any(moment.mouth.covered[0] for moment in take)
+
+
+def mouth_colour(frame):
+    return frame.window[cv2.absdiff(frame.window, frame.bare).max(2) > 10].mean(0)
+
+
+@pytest.mark.parametrize(
+    "lipstick", [(0.25, 0.6, 2.2), (0.3, 1.6, 0.5), (0.25, 0.25, 0.25), (1.2, 0.3, 0.45)]
+)
+def test_the_drivers_lipstick_stays_behind(play, still, sample_clip, lipstick):
+    bare = sample_clip[TALKING].rgb
+    points = still.landmarks(bare)[:, :2].round().astype(np.int32)
+    lips = cv2.fillPoly(
+        np.zeros(bare.shape[:2], np.uint8), [points[topology.OUTER_LIPS], points[topology.INNER_LIPS]], 1
+    )
+    painted = np.where(lips[..., None], bare * lipstick, bare).clip(0, 255).astype(np.uint8)
+    usual, made_up = (play([picture] * 3)[1][-1] for picture in (bare, painted))
+    assert mouth_colour(made_up) == pytest.approx(mouth_colour(usual), abs=14)
+    red, green, blue = made_up.window[(made_up.window != made_up.bare).any(2)].astype(int).T
+    assert (np.maximum(green, blue) - red).max() < 8
+
+
+@pytest.mark.parametrize(
+    "light", [(0.55, 0.7, 1.25), (0.9, 0.5, 1.15), (0.3, 0.3, 0.3)], ids=["blue", "purple", "dim"]
+)
+def test_the_rooms_light_does_not_colour_the_teeth(play, sample_clip, light):
+    def teeth(picture):
+        frame = play([picture] * 3)[1][-1]
+        drawn = frame.window[(frame.window != frame.bare).any(2)]
+        return drawn[drawn[:, 1] >= np.quantile(drawn[:, 1], 0.9)].mean(0)
+
+    bare = sample_clip[TALKING].rgb
+    usual, lit = teeth(bare), teeth((bare * light).clip(0, 255).astype(np.uint8))
+    assert lit / lit[0] == pytest.approx(usual / usual[0], abs=0.05)
+    assert lit[0] == pytest.approx(usual[0], rel=0.15)

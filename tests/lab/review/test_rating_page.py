@@ -1,0 +1,68 @@
+import asyncio
+import json
+
+import pytest
+from aiohttp.test_utils import TestClient, TestServer
+from playwright.async_api import expect
+
+from tests.lab.vlm.tiny import blank_study, made_up_verdict
+from tests.stream.programs import open_browser
+from tonguereenact.lab.review.rating import RatingReview
+from tonguereenact.lab.vlm.folder import ABLATIONS
+
+NAME = "<b>舌</b>.jpg"
+
+
+@pytest.mark.slow
+def test_a_person_rates_a_frame_and_finds_it_again(tmp_path):
+    study = blank_study(tmp_path, 2, NAME)
+    verdict = made_up_verdict(study.lineups()[0])
+    answers = {"best_tongue": verdict.best_tongue, "best_overall": verdict.best_overall}
+    for criterion in ("tongue_quality", "tongue_positioned"):
+        answers |= {
+            f"{criterion}.{letter}": str(value).lower() for letter, value in getattr(verdict, criterion)
+        }
+
+    async def review():
+        async with TestServer(RatingReview(study).app()) as server, open_browser() as browser:
+            page = await browser.new_page()
+            await page.goto(str(server.make_url("/")))
+            await expect(page.locator("#name")).to_have_text(f"{NAME} by c.mp4, frame 0")
+            await page.click("#save")
+            assert not study.ratings()
+            for name, value in answers.items():
+                await page.check(f'[name="{name}"][value="{value}"]')
+            await page.click("#save")
+            await expect(page.locator("#name")).to_contain_text("frame 1")
+            await expect(page.locator("input:checked")).to_have_count(0)
+
+            await page.reload()
+            await expect(page.locator("#status")).to_have_text("1 of 2 rated.")
+            await page.click("text=1, rated")
+            await expect(page.locator("#name")).to_contain_text("frame 0")
+            assert await page.evaluate("Object.fromEntries(new FormData(document.forms[0]))") == answers
+
+    asyncio.run(review())
+    assert study.ratings() == {0: verdict}
+
+
+def test_the_order_stays_hidden_and_bad_requests_change_nothing(tmp_path):
+    study, other = blank_study(tmp_path / "one", 1), blank_study(tmp_path / "other", 1)
+    body = made_up_verdict(study.lineups()[0]).model_dump_json()
+
+    async def statuses():
+        async with TestClient(TestServer(RatingReview(study).app())) as client:
+            listing = await (await client.get("/lineups")).text()
+            assert not any(ablation in listing for ablation in ABLATIONS)
+            address = f"/lineups/{json.loads(listing)[0]['id']}"
+            async with TestClient(TestServer(RatingReview(other).app())) as restarted:
+                assert (await restarted.post(address, data=body)).status == 404
+            return [
+                (await client.post(address, data=body.replace("4", "9"))).status,
+                (await client.post(address, data=b"\xff")).status,
+                (await client.post("/lineups/0", data=body)).status,
+                (await client.post(address, data=body, headers={"Origin": "http://elsewhere.test"})).status,
+            ]
+
+    assert asyncio.run(statuses()) == [422, 422, 404, 403]
+    assert not study.ratings() and not other.ratings()

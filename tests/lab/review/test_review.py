@@ -1,0 +1,123 @@
+import asyncio
+import shutil
+
+import numpy as np
+import pytest
+from aiohttp.test_utils import TestClient, TestServer
+from playwright.async_api import expect
+
+from tests.stream.programs import open_browser
+from tonguereenact.cli import main
+from tonguereenact.lab.review.app import Review
+from tonguereenact.lab.training.labels import (
+    ACCEPTED,
+    REJECTED_IN_REVIEW,
+    Label,
+    labels_of,
+    load_labels,
+    reviewed_path,
+    round_path,
+    save_labels,
+)
+
+NAME = "<b>舌</b>.jpg#0"
+
+
+@pytest.fixture
+def run(tmp_path):
+    picture, small, large = np.full((100, 100, 3), 90, np.uint8), *np.zeros((2, 100, 100), np.uint8)
+    small[10:20, 10:20] = large[10:40, 10:40] = 255
+    round_path(tmp_path, 1).parent.mkdir()
+    save_labels(
+        round_path(tmp_path, 1),
+        [Label("b#0", picture, large, ACCEPTED), Label(NAME, picture, small, "hollow")],
+    )
+    return tmp_path
+
+
+@pytest.mark.slow
+def test_a_person_corrects_accepts_and_rejects(run):
+    async def review():
+        async with TestServer(Review(run).app()) as server, open_browser() as browser:
+            page = await browser.new_page()
+            await page.goto(str(server.make_url("/")))
+            await expect(page.locator("#name")).to_have_text(NAME)
+            await page.locator("#mask").click()
+            await page.click("#accept")
+            await expect(page.locator("#name")).to_have_text("b#0")
+            await page.click("#reject")
+            await expect(page.locator("#status")).to_contain_text("2 of 2")
+
+    asyncio.run(review())
+    labels = labels_of(run)
+    assert (labels[NAME].verdict, labels["b#0"].verdict) == (ACCEPTED, REJECTED_IN_REVIEW)
+    assert [labels[NAME].mask[at, at] for at in (15, 35, 50)] == [255, 0, 255]
+    assert np.array_equal(labels["b#0"].mask, load_labels(round_path(run, 1))[0].mask)
+
+
+async def addresses(client):
+    return {label["name"]: f"/labels/{label['id']}" for label in await (await client.get("/labels")).json()}
+
+
+def served(run):
+    return TestClient(TestServer(Review(run).app()))
+
+
+def test_two_servers_on_one_run_keep_each_others_verdicts(run):
+    async def review():
+        async with served(run) as first, served(run) as second:
+            where = await addresses(first)
+            assert (await first.post(f"{where[NAME]}/accept")).ok
+            assert (await second.post(f"{where['b#0']}/reject")).ok
+            return [label["reviewed"] for label in await (await first.get("/labels")).json()]
+
+    assert asyncio.run(review()) == [True, True]
+    assert [label.verdict for label in labels_of(run).values()] == [REJECTED_IN_REVIEW, ACCEPTED]
+
+
+def test_an_old_tab_works_after_a_restart_only_on_the_same_faces_of_the_same_run(run, tmp_path_factory):
+    async def old_tab(folder, address=None):
+        async with served(folder) as client:
+            return (await client.post(f"{address}/reject")).status if address else await addresses(client)
+
+    address = asyncio.run(old_tab(run))[NAME]
+    other = shutil.copytree(run, tmp_path_factory.mktemp("other") / "run")
+    assert [asyncio.run(old_tab(folder, address)) for folder in (other, run)] == [404, 200]
+    assert not reviewed_path(other).exists()
+    reviewed_path(run).unlink()
+    namesakes = [label._replace(picture=label.picture // 2) for label in load_labels(round_path(run, 1))]
+    save_labels(round_path(run, 1), namesakes)
+    assert asyncio.run(old_tab(run, address)) == 404
+
+
+@pytest.mark.parametrize("harm", ["cut", "zeroed", "version"])
+def test_unreadable_verdicts_are_kept_and_never_to_be_deleted(run, capsys, harm):
+    path = reviewed_path(run)
+    whole = round_path(run, 1).read_bytes()
+    path.write_bytes(whole[:300] if harm == "cut" else whole[:300] + bytes(100) + whole[400:])
+    if harm == "version":
+        np.savez(path, version=2)
+    before = path.read_bytes()
+    assert main(["review", str(run)]) == 2
+    message = capsys.readouterr().err.replace(str(run), "")
+    assert ("upgrade" if harm == "version" else "restore it from a copy") in message
+    assert "delete" not in message and path.read_bytes() == before
+
+
+def test_bad_requests_change_nothing(run):
+    async def statuses():
+        async with TestClient(TestServer(Review(run).app())) as client:
+            address = (await addresses(client))[NAME]
+            return [
+                (await client.post(f"{address}/accept", data=b"no picture")).status,
+                (await client.post("/labels/1/accept")).status,
+                (await client.post(f"{address}/accept", headers={"Origin": "http://elsewhere.test"})).status,
+            ]
+
+    assert asyncio.run(statuses()) == [422, 404, 403]
+    assert labels_of(run)[NAME].verdict == "hollow"
+
+
+def test_a_folder_with_no_labels_is_one_line(tmp_path, capsys):
+    assert main(["review", str(tmp_path)]) == 2
+    assert "holds no labels" in capsys.readouterr().err

@@ -1,0 +1,45 @@
+"""What docs/reference/python.md promises. A name or an argument may be added here, but never changed."""
+
+import inspect
+from pathlib import Path
+
+import pytest
+
+import tonguereenact
+import tonguereenact_stream
+from tonguereenact import Motion, Reenactor, Render
+from tonguereenact_stream import ProcessedTrack, VideoWriter, read_frames
+
+PAGE = (Path(__file__).parents[1] / "docs" / "reference" / "python.md").read_text(encoding="utf-8")
+NAMES = {
+    tonguereenact: ["Backbone", "InputError", "Motion", "Reenactor", "Render"],
+    tonguereenact_stream: ["ProcessedTrack", "StreamError", "VideoWriter", "read_frames"],
+}
+
+
+@pytest.mark.parametrize("package", NAMES, ids=lambda package: package.__name__)
+def test_every_public_name_exists_and_is_documented(package):
+    assert package.__all__ == NAMES[package]
+    assert all(getattr(package, name).__name__ == name and name in PAGE for name in package.__all__)
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments"),
+    [
+        (Reenactor.from_portrait, "portrait size device steps tongue label background segmenter weights"),
+        (Reenactor.from_backbone, "backbone size device steps tongue label segmenter weights"),
+        (Reenactor.__call__, "self rgb time"),
+        (Reenactor.still, "self rgb"),
+        (Reenactor.set_portrait, "self portrait"),
+        (Reenactor.set_background, "self background"),
+        (Motion, "head expression lip_gaps lids gaze shown"),
+        (Render, "picture landmarks"),
+        (read_frames, "path"),
+        (VideoWriter, "path size rate"),
+        (VideoWriter.write, "self rgb time"),
+        (ProcessedTrack, "source process"),
+    ],
+    ids=lambda value: getattr(value, "__qualname__", ""),
+)
+def test_released_arguments_keep_their_names_and_order(function, arguments):
+    assert list(inspect.signature(function).parameters)[: len(arguments.split())] == arguments.split()

@@ -1,0 +1,64 @@
+"""Draws the avatar without its tongue: poses its Gaussians, and splats them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tonguereenact.avatar.backgrounds import Background
+from tonguereenact.avatar.lift import Avatar
+from tonguereenact.avatar.rig import POSING
+from tonguereenact.core.runtime import Runtime
+from tonguereenact.tracking.stages import MOTION_SHAPES, Motion
+from tonguereenact_engines import Array
+from tonguereenact_kernels.cpu.canvas import Canvas
+from tonguereenact_kernels.gaussians import Gaussians
+
+
+class Render(NamedTuple):
+    picture: Array  # uint8 (H, W, 3), the caller's to change
+    landmarks: Array = None  # (468, 2) in its pixels: the mouth's anchors. Another tool may leave them out.
+
+
+class Scene(NamedTuple):
+    """An avatar before its background, in a runtime's arrays."""
+
+    rig: list[Array]
+    gaussians: Gaussians
+    background: Array
+
+    @classmethod
+    def of(cls, runtime: Runtime, avatar: Avatar, background: Background) -> "Scene":
+        gaussians = avatar.gaussians if background.is_the_photos else avatar.keyed
+        return cls(
+            [runtime.array(field) for field in avatar.rig],
+            Gaussians(*map(runtime.array, gaussians)),
+            runtime.array(background.behind(avatar.background)),
+        )
+
+    @property
+    def arrays(self) -> list[Array]:
+        return [*self.rig, *self.gaussians, self.background]
+
+
+class Renderer:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._posing = runtime, runtime.load(POSING)
+
+    def __call__(self, scene: Scene, motion: Motion, canvas: Canvas | None = None) -> Render:
+        """On a `canvas`, the CPU draws again only what has moved since the last picture on it."""
+        vertices, landmarks = self._posing(*motion, *scene.rig)
+        if canvas is None or not self._runtime.may_skip:
+            return Render(self._runtime.splat(scene.gaussians, vertices, scene.background), landmarks)
+        with canvas.in_use(exact=not motion.shown[0]):  # at rest it is the photo, to the last level
+            return Render(self._runtime.splat(scene.gaussians, vertices, scene.background), landmarks)
+
+
+def at_rest() -> Motion:
+    """Leaves the photo as it is. With `shown` at 1, it is a relaxed face with its lips shut."""
+    zeros = Motion(*(np.zeros(shape, np.float32) for shape in MOTION_SHAPES))
+    return zeros._replace(lids=np.ones(2, np.float32))
+
+
+def resting(runtime: Runtime, scene: Scene | None) -> dict[str, Any]:
+    """What a renderer reads for the picture with no driver."""
+    return {"scene": scene, "motion": Motion(*map(runtime.array, at_rest())), "canvas": None}

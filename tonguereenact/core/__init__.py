@@ -1,0 +1,1 @@
+"""What every part needs: errors, paths, pictures, and the runtimes that load a stage."""

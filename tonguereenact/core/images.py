@@ -1,0 +1,143 @@
+"""Still pictures in and out."""
+
+import io
+import os
+import warnings
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from tonguereenact.core.errors import InputError, quoted
+from tonguereenact_stream import StreamError
+from tonguereenact_stream.files.output import replacing
+
+ImageSource = str | os.PathLike[str] | BinaryIO | np.ndarray | Image.Image
+
+MAX_PIXELS = 64_000_000
+MAX_BYTES = 200_000_000
+FORMATS = ["JPEG", "PNG", "WEBP", "HEIF", "AVIF", "BMP", "TIFF", "GIF"]
+SYNTHETIC_NOTE = "Synthetic picture made by TongueReenact"
+_WHITES = (1, 255, 65535)  # what writers of float and 32-bit pictures take for white
+_BEHIND_TRANSPARENCY = (255, 255, 255, 255)
+
+pillow_heif.register_heif_opener()
+
+
+def describe(source: ImageSource) -> str:
+    """The source's name, quoted so that it stays on one line in a message."""
+    return quoted(source) if isinstance(source, str | os.PathLike) else "the picture"
+
+
+def load_image(source: ImageSource, max_side: int | None = None) -> np.ndarray:
+    """Upright sRGB uint8 (H, W, 3), no longer than `max_side`. Transparent parts become white."""
+    name = describe(source)
+    try:
+        if isinstance(source, np.ndarray | Image.Image):
+            picture = _to_srgb(ImageOps.exif_transpose(_in_memory(source)), name)
+        else:
+            with _open(source) as image:
+                if max_side:
+                    image.draft(None, (max_side, max_side))
+                picture = _to_srgb(ImageOps.exif_transpose(image), name)
+    except UnidentifiedImageError as error:
+        raise InputError(
+            f"{name} is not a picture that can be read: "
+            "use a JPEG, PNG, WebP, HEIC or AVIF file, or a TIFF of 8 or 16 bits"
+        ) from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        if cause := getattr(error, "strerror", None):
+            raise InputError(f"cannot read {name} ({cause}): check the path and its permissions") from error
+        raise InputError(f"{name} is damaged or cut off: save or copy it again") from error
+    if max_side:
+        picture.thumbnail((max_side, max_side), Image.Resampling.LANCZOS)
+    return np.array(picture)
+
+
+def is_image(path: str | os.PathLike[str]) -> bool:
+    """Whether the file holds a still picture, by its content. An animation is a video."""
+    try:
+        with _open(path) as image:
+            # Phones store depth maps and previews as further frames of a still.
+            return image.format not in ("GIF", "PNG", "WEBP") or not getattr(image, "is_animated", False)
+    except (OSError, ValueError, SyntaxError, EOFError):
+        return False
+
+
+def save_image(path: str | os.PathLike[str], pixels: np.ndarray) -> None:
+    """Write uint8 (H, W) or (H, W, 3), marked as synthetic. A failure leaves an existing file as it was."""
+    path = Path(path)
+    kind = Image.registered_extensions().get(path.suffix.lower())
+    if kind not in ("PNG", "JPEG", "WEBP"):
+        raise InputError(f"cannot write a picture as {describe(path)}: end its name in .png, .jpg or .webp")
+    exif = Image.Exif()
+    exif[ExifTags.Base.ImageDescription] = SYNTHETIC_NOTE
+    try:
+        with replacing(path) as draft:
+            Image.fromarray(pixels).save(draft, kind, exif=exif, quality=95)
+    except StreamError as error:
+        raise InputError(str(error)) from error
+
+
+def _in_memory(source: np.ndarray | Image.Image) -> Image.Image:
+    if isinstance(source, np.ndarray):
+        if source.dtype != np.uint8 or source.ndim < 2 or source.shape[2:] not in ((), (3,), (4,)):
+            raise InputError(
+                f"an array of {source.dtype} {source.shape} is no picture: "
+                "give uint8 grey, RGB or RGBA, shaped (height, width) or (height, width, 3 or 4)"
+            )
+        source = Image.fromarray(source)
+    if not 0 < source.width * source.height <= MAX_PIXELS:
+        raise InputError(
+            f"the picture is {source.width}x{source.height}: give one of 1 to {MAX_PIXELS:,} pixels"
+        )
+    return source
+
+
+def _open(source: str | os.PathLike[str] | BinaryIO) -> Image.Image:
+    """Read the header only, and refuse what is past the limits."""
+    too_large = InputError(
+        f"{describe(source)} is over {MAX_PIXELS // 10**6} megapixels or {MAX_BYTES // 10**6} MB: "
+        "save a smaller copy"
+    )
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(
+                Path(source) if isinstance(source, str | os.PathLike) else source, formats=FORMATS
+            )
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    size = Path(source).stat().st_size if isinstance(source, str | os.PathLike) else 0
+    if image.width * image.height > MAX_PIXELS or size > MAX_BYTES:
+        image.close()
+        raise too_large
+    return image
+
+
+def _to_srgb(image: Image.Image, name: str) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith(("I", "F")):  # Pillow clips deep grey where it should scale
+        image = Image.fromarray(_as_8_bits(np.asarray(image), name))
+    if image.has_transparency_data:
+        backdrop = Image.new("RGBA", image.size, _BEHIND_TRANSPARENCY)
+        image = Image.alpha_composite(backdrop, image.convert("RGBA")).convert("RGB")
+    if profile and image.mode in ("RGB", "CMYK"):
+        srgb = ImageCms.createProfile("sRGB")
+        try:
+            return ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+        except ImageCms.PyCMSError:
+            pass  # viewers ignore a profile that does not fit the pixels, so do the same
+    return image.convert("RGB")
+
+
+def _as_8_bits(grey: np.ndarray, name: str) -> np.ndarray:
+    if grey.dtype.itemsize == 2:
+        return (grey >> 8).astype(np.uint8)
+    grey = np.nan_to_num(grey.astype(np.float32))
+    # Such a file does not say its range. Highlights may pass white, so the brightest hundredth is left out.
+    bright = np.quantile(grey, 0.99)
+    if not (white := next((white for white in _WHITES if bright <= 2 * white), None)):
+        raise InputError(f"{name} has 32-bit values in no usual range: save it with 8 or 16 bits")
+    return np.rint(np.clip(grey / white, 0, 1) * 255).astype(np.uint8)

@@ -1,0 +1,25 @@
+"""Where converted models and personal weights are kept."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+from tonguereenact.core.errors import InputError
+
+
+def cache_dir() -> Path:
+    """The cache folder, made if need be. Everything in it can be made again."""
+    folder = Path(os.environ.get("TONGUEREENACT_CACHE") or platformdirs.user_cache_dir("tonguereenact"))
+    cure = "set TONGUEREENACT_CACHE to a folder you can write to"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the cache folder {folder} ({error.strerror}): {cure}") from error
+    return folder
+
+
+def personal_segmenter() -> Path:
+    """What `teach` writes. It cannot be made again without the user, so it is not in the cache."""
+    folder = os.environ.get("TONGUEREENACT_DATA") or platformdirs.user_data_dir("tonguereenact")
+    return Path(folder) / "personal-segmenter.safetensors"

@@ -1,0 +1,58 @@
+"""A Reenactor's frames, run pass by pass from the host."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from tonguereenact.avatar.backgrounds import Background
+from tonguereenact.avatar.lift import Avatar
+from tonguereenact.avatar.renderer import Scene, resting
+from tonguereenact.core.runtime import Runtime
+from tonguereenact.cpu.tracker import Tracker
+from tonguereenact.frame.executor import Seen
+from tonguereenact.frame.passes import Pass
+from tonguereenact.tracking.still import StillTracker
+from tonguereenact_kernels.cpu.canvas import Canvas
+
+
+class CpuExecutor:
+    def __init__(self, runtime: Runtime, still: StillTracker, passes: Sequence[Pass]) -> None:
+        self._runtime, self._tracker = runtime, Tracker(runtime, still, passes)
+        self._scheduler, self._finishing = self._tracker.scheduler, threading.RLock()
+        self._scene: Scene | None = None  # another tool's backbone needs none
+        self._canvas = Canvas()
+
+    def begin(self, frame: np.ndarray, dt: float, tongue: bool, seen: Seen) -> Callable[[], np.ndarray]:
+        read, switch = self._runtime.read, self._scheduler.number(tongue)
+        started = self._tracker.start(frame, dt, tongue=switch, scene=self._scene, canvas=self._canvas)
+        seen(read(started.values["steady"]) if self._tracker.is_following else None)
+
+        def finish() -> np.ndarray:
+            with self._finishing:
+                return read(self._scheduler.finish(started)["picture"])
+
+        return finish
+
+    def set_avatar(self, avatar: Avatar, background: Background) -> None:
+        self._scene = Scene.of(self._runtime, avatar, background)
+
+    def rest(self) -> np.ndarray:
+        return self._runtime.read(
+            self._scheduler.plan.at_rest(resting(self._runtime, self._scene))["picture"]
+        )
+
+    def recalibrate(self) -> None:
+        self._tracker.recalibrate()
+
+    def reset(self) -> None:
+        with self._finishing:
+            self._tracker.reset()
+            self._canvas = Canvas()
+
+    def close(self) -> None:
+        self._scheduler.close()
+
+    @property
+    def stage_ms(self) -> Mapping[str, float]:
+        return self._scheduler.stage_ms

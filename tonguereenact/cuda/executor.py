@@ -1,0 +1,185 @@
+"""The host's part in a captured frame: the search for a face, the face lock, and mending a faulty path."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from time import perf_counter
+
+import numpy as np
+import torch
+
+from tonguereenact.avatar.backgrounds import Background
+from tonguereenact.avatar.lift import Avatar
+from tonguereenact.avatar.renderer import Scene
+from tonguereenact.cuda.packets import Controls, Flags, PacketLayout, downward, upward
+from tonguereenact.cuda.padding import Capacity, padded
+from tonguereenact.cuda.static_frame import StaticFrame
+from tonguereenact.cuda.static_runtime import StaticRuntime
+from tonguereenact.frame.executor import Seen
+from tonguereenact.frame.passes import Event, Pass
+from tonguereenact.tracking.lock import FaceLock
+from tonguereenact.tracking.still import Face, StillTracker, window_around
+from tonguereenact_engines.cuda.launcher import SLOTS, Launcher, Ticket
+
+
+@dataclass(eq=False)
+class _Flight:
+    frame: np.ndarray
+    dt: float
+    tongue: bool
+    recalibrate: bool
+    seen: Seen
+    ticket: Ticket = field(init=False)
+    is_current: bool = True  # until the host turns to another face
+    picture: np.ndarray | None = None
+
+
+class CudaExecutor:
+    """A frame may be sent before the last one's flags are back, so a loss may be noticed a frame late."""
+
+    _up: PacketLayout
+    _down: PacketLayout
+    _following: bool
+    _recalibrating: bool
+    _newcomer: Face | None
+
+    def __init__(self, runtime: StaticRuntime, still: StillTracker, passes: Sequence[Pass]) -> None:
+        self._runtime, self._static, self._face_lock = runtime, StaticFrame(runtime, passes), FaceLock(still)
+        self._busy = threading.RLock()
+        self._flights: deque[_Flight] = deque()
+        self._launcher: Launcher | None = None
+        self._capacity: Capacity | None = None
+        self._frame_shape: tuple[int, ...] | None = None
+        self.reset()
+
+    def begin(self, frame: np.ndarray, dt: float, tongue: bool, seen: Seen) -> Callable[[], np.ndarray]:
+        with self._busy:
+            while len(self._flights) >= SLOTS or (self._flights and self._flights[0].ticket.is_ready()):
+                self._land()
+            if frame.shape != self._frame_shape:
+                self._change_camera(frame.shape)
+            flight, self._recalibrating = _Flight(frame, dt, tongue, self._recalibrating, seen), False
+            self._send(flight)
+        return partial(self._finish, flight)
+
+    def set_avatar(self, avatar: Avatar, background: Background) -> None:
+        fits = self._capacity is not None and self._capacity.holds(avatar)
+        capacity = self._capacity if self._capacity and fits else Capacity.for_any_like(avatar)
+        avatar = padded(avatar, capacity)
+        with self._runtime.beside(wait=True):
+            scene = Scene.of(self._runtime, avatar, background)
+        with self._busy:
+            if fits:
+                torch._foreach_copy_(self._static.scene.arrays, scene.arrays)
+            else:
+                self._ground()
+                self._static.scene, self._capacity = scene, capacity
+                self._down = downward(avatar.background.shape)
+        self._runtime.finish()  # before the copy's source is freed
+
+    def rest(self) -> np.ndarray:
+        with self._busy:
+            return self._runtime.read(self._static.rest())
+
+    def recalibrate(self) -> None:
+        with self._busy:
+            self._recalibrating = True
+            if not self._following:
+                self._face_lock.reset()
+
+    def reset(self) -> None:
+        with self._busy:
+            self._land_all()
+            self._static.reset()
+            self._lose_face()
+            self._recalibrating = False
+            self._total_ms, self._frames = dict.fromkeys(["send", "graph"], 0.0), 0
+
+    def close(self) -> None:
+        with self._busy:
+            self._ground()
+
+    @property
+    def stage_ms(self) -> Mapping[str, float]:
+        return {stage: total / max(self._frames, 1) for stage, total in self._total_ms.items()}
+
+    def _send(self, flight: _Flight) -> None:
+        if self._launcher is None:
+            with self._static.rehearsing():
+                self._launcher = self._runtime.launcher(partial(self._static, self._up), self._up.length)
+        started = perf_counter()
+        face, self._newcomer = self._newcomer, None
+        if face:
+            self._static.forget(Event.NEW_DRIVER)
+        elif not self._following:
+            face = self._face_lock.search(flight.frame)
+        if face:
+            self._following = True
+            for earlier in self._flights:
+                earlier.is_current = False
+        window = window_around(face.landmarks) if face else 0
+        controls = Controls(flight.dt, flight.tongue, flight.recalibrate, bool(face), window)
+        flight.ticket = self._launcher.send(partial(self._up.fill, controls, flight.frame))
+        self._flights.append(flight)
+        self._total_ms["send"] += 1000 * (perf_counter() - started)
+
+    def _finish(self, flight: _Flight) -> np.ndarray:
+        if flight.picture is None:
+            flight.ticket.wait()  # outside the lock, so that the next frame can be sent meanwhile
+        with self._busy:
+            while flight.picture is None:
+                self._land()
+        return flight.picture
+
+    def _land(self) -> None:
+        packet, device_ms = self._flights[0].ticket.result()
+        fields, picture = self._down.open(packet)
+        flags = Flags(*fields)
+        if flags.faults.any():
+            self._mend(*flags.faults.astype(bool))
+            return
+        flight, found = self._flights.popleft(), bool(flags.found[0])
+        flight.picture = picture.copy()
+        self._frames += 1
+        self._total_ms["graph"] += device_ms
+        flight.seen(flags.steady if found else None)
+        if flight.is_current and not self._newcomer:
+            self._following = found
+            if found:
+                self._newcomer = self._face_lock.follow(flight.frame, flags.landmarks.copy(), flight.dt)
+
+    def _mend(self, overflow: bool, nan: bool) -> None:
+        """Turn to the next best path, and draw the frames in flight again."""
+        flights = list(self._flights)
+        flights[-1].ticket.wait()
+        self._flights.clear()
+        self._launcher = None
+        self._runtime.mend(overflow, nan)
+        if nan:
+            self._static.reset()
+            self._lose_face()
+        for flight in flights:
+            flight.is_current = True
+            self._send(flight)
+
+    def _change_camera(self, shape: tuple[int, ...]) -> None:
+        self._ground()
+        self._frame_shape, self._up = shape, upward(shape)
+        self._static.forget(Event.NEW_CAMERA)
+        self._lose_face()
+
+    def _lose_face(self) -> None:
+        self._face_lock.reset()
+        self._following = False
+        self._newcomer = None
+
+    def _land_all(self) -> None:
+        while self._flights:
+            self._land()
+
+    def _ground(self) -> None:
+        """The next frame captures a new graph."""
+        self._land_all()
+        self._launcher = None

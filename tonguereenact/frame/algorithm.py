@@ -1,0 +1,59 @@
+"""One frame, as in the paper's Algorithm 1. The CPU derives its threads from this, and CUDA its graph.
+
+The host gives `frame`, `dt`, `tongue`, `recalibrate`, `scene` and `canvas`. Its search for the driver gives
+the `window` in which a face is `expected`. It takes back `picture`, and what the search needs: `landmarks`,
+`found`, `steady` and `next_window`.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+from tonguereenact.avatar.renderer import Renderer
+from tonguereenact.frame.label import Label
+from tonguereenact.frame.passes import Event, Loader, Pass
+from tonguereenact.frame.presets import load_segmenter, load_synthesiser
+from tonguereenact.tongue.layout import DEFAULT_STEPS
+from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
+from tonguereenact.tracking.passes import FindLandmarks, ReadMotion
+from tonguereenact.tracking.stages import MOTION
+
+
+@dataclass(frozen=True)
+class Options:
+    steps: int = DEFAULT_STEPS  # of diffusion; 0 is a plain paste
+    weights: Weights = SHIPPED_WEIGHTS
+    dilation: bool = True
+    renderer: Loader = Renderer
+    label_for: tuple[int, int] | None = None  # the picture's size, if it is to be labelled
+
+
+def algorithm(options: Options) -> list[Pass]:
+    return [
+        Pass("track", FindLandmarks, reads="frame window expected", writes="landmarks presence found"),
+        Pass(
+            "track",
+            ReadMotion,
+            reads="landmarks presence found dt recalibrate last_tongue_area last_covered",
+            writes="motion shown steady next_window",
+            forgets={Event.NEW_DRIVER: MOTION.state, Event.NEW_CAMERA: ["frames"]},
+        ),
+        Pass("render", options.renderer, reads="scene motion canvas", writes="picture anchors"),
+        # With the face lost or the tongue off, nothing of the camera's frame goes further than the tracker.
+        Pass(
+            "segment",
+            partial(load_segmenter, weights=options.weights),
+            reads="frame steady",
+            writes="mouth tongue_area mouth_area covered",
+            only_if="tongue found",
+        ),
+        Pass(
+            "synthesise",
+            partial(
+                load_synthesiser, weights=options.weights, steps=options.steps, dilation=options.dilation
+            ),
+            reads="picture anchors mouth shown running dt",
+            writes="picture",
+            only_if="shown mouth_area",
+        ),
+        Pass("synthesise", partial(Label, size=options.label_for), reads="picture", writes="picture"),
+    ]

@@ -1,0 +1,53 @@
+"""How closely an avatar follows a clip. Its output is tracked again, as if it were a camera's."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tonguereenact.reenactor import Reenactor
+from tonguereenact.tracking.signals import LEAST_SPREAD, Figures, RawTrack, agreement, jitter, lag
+from tonguereenact.tracking.still import StillTracker
+from tonguereenact_stream.media import Frame
+
+_SHUT, _PARTED = 0.006, 0.015  # lip gaps, in face widths
+_STILL_FRAMES, _SETTLING_FRAMES = 75, 30
+_CAMERAS = {"good_light": (1.0, 3.0), "dim_light": (0.3, 8.0)}  # gain, and sensor noise in levels
+
+
+def following(reenactor: Reenactor, frames: Iterable[Frame], tracker: StillTracker) -> Figures:
+    driver, avatar = RawTrack(tracker), RawTrack(tracker)
+    found = []
+    reenactor.reset()
+    for frame in frames:
+        driver.add(frame.rgb)
+        avatar.add(reenactor(frame.rgb, frame.time))
+        found.append(reenactor.face_found)
+
+    figures: Figures = {"frames": len(found), "face_found": float(np.mean(found))}
+    for name, least_spread in LEAST_SPREAD.items():
+        fit = agreement(driver.series(name), avatar.series(name), least_spread)
+        figures[f"{name}_correlation"], figures[f"{name}_slope"] = fit or (None, None)
+    lips, avatar_lips = driver.series("mouth"), avatar.series("mouth")
+    figures["lips_late_frames"] = None if figures["mouth_slope"] is None else lag(lips, avatar_lips)
+    shut = avatar_lips[lips < _SHUT] < _PARTED
+    figures["lips_shut_with_driver"] = float(shut.mean()) if len(shut) else None
+    return figures
+
+
+def stillness(reenactor: Reenactor, picture: np.ndarray, tracker: StillTracker) -> Figures:
+    """The avatar's jitter over the driver's, with one picture held before a noisy camera."""
+    figures: Figures = {}
+    random = np.random.default_rng(0)
+    for light, (gain, noise) in _CAMERAS.items():
+        driver, avatar = RawTrack(tracker, held=True), RawTrack(tracker, held=True)
+        reenactor.reset()
+        for index in range(_STILL_FRAMES):
+            grain = random.standard_normal(picture.shape, np.float32) * noise
+            frame = (picture * np.float32(gain) + grain).clip(0, 255).astype(np.uint8)
+            output = reenactor(frame, index / 30)
+            if index >= _SETTLING_FRAMES:
+                driver.add(frame)
+                avatar.add(output)
+        raw, left = jitter(driver.frames[1:]), jitter(avatar.frames[1:])
+        figures[f"jitter_ratio_{light}"] = left / raw if raw and left is not None else None
+    return figures

@@ -1,0 +1,107 @@
+"""A clip that is tracked once, and then drawn on any portrait and in any variant of the method."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from tonguereenact.avatar.backgrounds import Background
+from tonguereenact.avatar.lift import lift
+from tonguereenact.avatar.portrait import find_portrait
+from tonguereenact.avatar.renderer import Render, Renderer, Scene, at_rest
+from tonguereenact.core.runtime import CpuRuntime
+from tonguereenact.cpu.scheduler import Scheduler
+from tonguereenact.cpu.tracker import Tracker
+from tonguereenact.frame.algorithm import Options, algorithm
+from tonguereenact.frame.passes import named
+from tonguereenact.tongue.layout import DEFAULT_STEPS, SIDE
+from tonguereenact.tongue.stages import STAGES
+from tonguereenact.tongue.transfer import Mouth
+from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
+from tonguereenact.tracking.stages import Motion
+from tonguereenact.tracking.still import StillTracker, smooth_crop
+from tonguereenact_kernels.cpu.canvas import Canvas
+from tonguereenact_stream.media import Frame
+
+MOST_FRAMES = 600  # of a clip: they are held in memory
+_PAUSE = 1.0  # seconds: after so long, a frame starts cold
+
+
+@dataclass(frozen=True)
+class Variant:
+    steps: int = DEFAULT_STEPS
+    cache: bool = True
+    dilation: bool = True
+    reenactment: bool = True  # without it, the unposed portrait is the reference
+    conditioning: bool = True  # without it, the networks get the mouth's masks but none of its pixels
+
+
+class TrackedFrame(NamedTuple):
+    """One frame in which the driver's face was found."""
+
+    number: int
+    motion: Motion
+    mouth: Mouth
+    dt: float
+    window: np.ndarray  # the driver's mouth window
+
+
+class Drawn(NamedTuple):
+    render: Render  # with the mouth drawn
+    window: np.ndarray
+    bare: np.ndarray  # the same window before the mouth was drawn
+    lips: np.ndarray  # (2, P, 2): the avatar's inner lips, in window coordinates
+
+
+class Replay:
+    def __init__(
+        self, still: StillTracker, size: tuple[int, int], weights: Weights = SHIPPED_WEIGHTS
+    ) -> None:
+        self._still, self._size, self._weights, self._runtime = still, size, weights, CpuRuntime()
+        self._place, self.render = self._runtime.load(STAGES.window), Renderer(self._runtime)
+
+    def track(self, frames: Iterable[Frame], most: int | None = MOST_FRAMES) -> list[TrackedFrame]:
+        passes = named(algorithm(Options(weights=self._weights)), "track", "segment")
+        tracker, take, last = Tracker(self._runtime, self._still, passes), [], None
+        for number, frame in enumerate(islice(frames, most)):
+            dt = 1 / 30 if last is None else float(np.clip(frame.time - last, 1 / 240, 0.5))
+            started = tracker.start(np.ascontiguousarray(frame.rgb), dt, tongue=tracker.scheduler.number(1))
+            values, last = tracker.scheduler.finish(started), frame.time
+            if mouth := values.get("mouth"):
+                window = smooth_crop(frame.rgb, mouth.matrix, SIDE)
+                take.append(TrackedFrame(number, values["motion"], mouth, dt, window))
+        return take
+
+    def prepare(self, photo: np.ndarray, name: str) -> Scene:
+        avatar = lift(find_portrait(photo, name, self._still), self._size, self._still)
+        return Scene.of(self._runtime, avatar, Background())
+
+    def window(self, render: Render) -> np.ndarray:
+        """The matrix of its mouth window."""
+        return self._place(render.landmarks)[0]
+
+    def draw(self, take: list[TrackedFrame], scene: Scene, variant: Variant) -> Iterator[Drawn]:
+        options = Options(variant.steps, self._weights, variant.dilation)
+        synthesise, canvas = Scheduler(self._runtime, named(algorithm(options), "synthesise")), Canvas()
+        for moment in take:
+            render = self.render(scene, moment.motion if variant.reenactment else at_rest(), canvas)
+            matrix, lips = self._place(render.landmarks)
+            bare = smooth_crop(render.picture, matrix, SIDE)
+            values = {
+                "picture": render.picture,
+                "anchors": render.landmarks,
+                "mouth": moment.mouth if variant.conditioning else _without_pixels(moment.mouth),
+                "mouth_area": moment.mouth.areas[1:],
+                "shown": moment.motion.shown,
+                "dt": synthesise.number(moment.dt if variant.cache else _PAUSE),
+            }
+            picture = synthesise(values)["picture"]
+            yield Drawn(render._replace(picture=picture), smooth_crop(picture, matrix, SIDE), bare, lips[0])
+
+
+def _without_pixels(mouth: Mouth) -> Mouth:
+    layers = mouth.layers.copy()
+    layers[:, :3] = 0
+    return replace(mouth, layers=layers)

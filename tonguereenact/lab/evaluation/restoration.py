@@ -1,0 +1,70 @@
+"""Self-reenactment: a driver, badly filmed, drives a frame of their own. The clean frames are the truth."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import torch
+
+from tonguereenact.lab.evaluation.features import distance
+from tonguereenact.lab.evaluation.judge import Judge, Judged
+from tonguereenact.lab.evaluation.replay import TrackedFrame
+from tonguereenact.lab.evaluation.tongues import Tally
+from tonguereenact_stream.media import Frame
+
+# The bad camera. Changing it would make earlier figures meaningless.
+DIMMING = 0.45
+TINT = (0.8, 0.9, 1.2)
+NOISE = 2.0  # levels
+JPEG_QUALITY = 40
+LEAST_MOUTH = 0.01  # of the window
+
+
+def badly_filmed(frames: Iterable[Frame]) -> Iterator[Frame]:
+    random = np.random.default_rng(0)
+    for frame in frames:
+        dim = frame.rgb * np.float32(DIMMING) * np.array(TINT, np.float32)
+        noisy = (
+            (dim + NOISE * random.standard_normal(dim.shape, np.float32))
+            .clip(0, 255)
+            .round()
+            .astype(np.uint8)
+        )
+        coded = cv2.imencode(".jpg", noisy[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
+        yield replace(frame, rgb=cv2.imdecode(coded, cv2.IMREAD_COLOR_RGB))
+
+
+def calmest(take: list[TrackedFrame]) -> int:
+    """The number of the frame that makes the best portrait: lips shut and relaxed, face on."""
+
+    def strain(moment: TrackedFrame) -> float:
+        motion = moment.motion
+        face = (
+            np.abs(motion.expression).mean() * 20
+            + np.abs(motion.head[:2]).sum()
+            + np.abs(1 - motion.lids).mean()
+        )
+        return float(face + 100 * moment.mouth.areas[1] + 10 * motion.lip_gaps[:, 1].max())
+
+    return min(take, key=strain).number
+
+
+def compare(tally: Tally, name: str, truth: Judged, window: np.ndarray, judge: Judge) -> None:
+    mouth = truth.tongue | truth.inside
+    if mouth.mean() >= LEAST_MOUTH:
+        levels = cv2.absdiff(window, truth.window)[mouth].mean()
+        tally.add(**{f"{name}_error_levels": levels})
+        error = distance(truth.patches, judge(window).patches, torch.from_numpy(mouth))
+        tally.add(
+            **{
+                f"{name}_error_dino": error,
+                f"{name}_sharpness": sharpness(window, mouth) / sharpness(truth.window, mouth),
+            }
+        )
+
+
+def sharpness(window: np.ndarray, region: np.ndarray) -> float:
+    """The mean slope of brightness, after a slight blur so that noise counts for little."""
+    grey = cv2.GaussianBlur(cv2.cvtColor(window, cv2.COLOR_RGB2GRAY).astype(np.float32), (0, 0), 0.8)
+    return float(np.hypot(*np.gradient(grey))[region].mean()) + 1e-3

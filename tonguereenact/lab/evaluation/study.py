@@ -1,0 +1,174 @@
+"""The tongue's tables and pictures, over portraits and clips."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tonguereenact.avatar.renderer import Scene, at_rest
+from tonguereenact.core.errors import InputError
+from tonguereenact.core.images import describe, load_image
+from tonguereenact.lab.evaluation import flicker, restoration
+from tonguereenact.lab.evaluation.judge import Judge, Judged
+from tonguereenact.lab.evaluation.page import Gallery
+from tonguereenact.lab.evaluation.replay import Drawn, Replay, TrackedFrame, Variant
+from tonguereenact.lab.evaluation.run import Table, progress
+from tonguereenact.lab.evaluation.tongues import Tally, judge_driver, tongue_tally
+from tonguereenact.reenactor import PORTRAIT_SIDE
+from tonguereenact_stream import read_frames
+
+ALL = "all"
+PASTE = Variant(steps=0)
+SHOWN = 3  # frames of a clip in the report
+
+
+def ablations(full: Variant) -> dict[str, Variant]:
+    return {
+        "full": full,
+        "no dilation": replace(full, dilation=False),
+        "no reenactment": replace(full, reenactment=False),
+        "no tongue conditioning": replace(full, conditioning=False),
+        "no cache": replace(full, cache=False),
+        "plain paste": PASTE,
+        **{f"steps {steps}": Variant(steps) for steps in (1, 2, 4, 20)},
+    }
+
+
+class Take(NamedTuple):
+    clip: Path
+    moments: list[TrackedFrame]
+    judged: dict[int, Judged]
+    shown: list[int]  # places in it, from a small mouth to the largest
+
+
+class Study:
+    """Goes through the clips once, since watching and judging a driver is slow."""
+
+    def __init__(
+        self, replay: Replay, judge: Judge, portraits: list[Path], full: Variant, wanted: Iterable[str]
+    ) -> None:
+        self._replay, self.judge, self._full, self._wanted = replay, judge, full, set(wanted)
+        self._cast = {
+            path.name: replay.prepare(load_image(path, PORTRAIT_SIDE), describe(path)) for path in portraits
+        }
+        self._tallies: dict[str, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
+        self.gallery = Gallery()
+
+    def __call__(self, clips: list[Path]) -> dict[str, Table]:
+        parts = {
+            "tongue": self._tongue,
+            "ablations": self._ablations,
+            "self_reenactment": self._self_reenactment,
+        }
+        parts = {name: part for name, part in parts.items() if name in self._wanted}
+        for clip in progress(clips if parts else [], "Tongues"):
+            if moments := self._replay.track(read_frames(clip)):
+                judged = judge_driver(moments, self.judge)
+                take = Take(clip, moments, judged, _telling(judged))
+                for part in parts.values():
+                    part(take)
+        tables = {
+            title: {row: tally.figures() for row, tally in rows.items()}
+            for title, rows in self._tallies.items()
+        }
+        for figures in tables.get("self_reenactment", {}).values():
+            if (paste := figures.get("paste_error_dino")) and (
+                error := figures["diffusion_error_dino"]
+            ) is not None:
+                figures["error_saved"] = 1 - error / paste
+        return tables
+
+    def _tongue(self, take: Take) -> None:
+        title = f"{take.clip.name}: the plain paste and diffusion"
+        self.gallery.add(
+            title, "driver", [take.moments[place].window for place in take.shown for _ in range(2)]
+        )
+        rows, whole = self._tallies["tongue"], Tally()
+        for name, scene in self._cast.items():
+            tally, windows = self._measure(take, scene, self._full)
+            for pooled in (rows[ALL], rows[name], whole):
+                pooled += tally
+            pasted = self._replay.draw([take.moments[place] for place in take.shown], scene, PASTE)
+            pairs = zip(
+                (frame.window for frame in pasted), (windows[place] for place in take.shown), strict=True
+            )
+            self.gallery.add(title, name, [window for pair in pairs for window in pair])
+        rows[f"by {take.clip.name}"] = whole
+
+    def _ablations(self, take: Take) -> None:
+        widest = take.moments[take.shown[-1]].number
+        held = self._replay.track(flicker.held_still(_frame(take.clip, widest)))
+        variants = ablations(self._full)
+        for portrait, scene in self._cast.items():
+            results = {
+                variant: self._measure(take, scene, variant) for variant in dict.fromkeys(variants.values())
+            }
+            for name, variant in variants.items():
+                tally, windows = results[variant]
+                row = self._tallies["ablations"][name]
+                row += tally
+                if (level := flicker.flicker(self._replay.draw(held, scene, variant))) is not None:
+                    row.add(flicker_levels=level)
+                uncached = results.get(replace(variant, cache=False))
+                if (
+                    variant.cache
+                    and uncached
+                    and (late := flicker.frames_late(windows, uncached[1])) is not None
+                ):
+                    row.add(lag_frames=late)
+                self.gallery.add(
+                    f"Ablations: {portrait} by {take.clip.name}",
+                    name,
+                    [windows[place] for place in take.shown],
+                )
+
+    def _self_reenactment(self, take: Take) -> None:
+        with suppress(InputError):  # no frame of this clip will do as a portrait
+            scene = self._replay.prepare(_frame(take.clip, restoration.calmest(take.moments)), take.clip.name)
+            filmed = self._replay.track(restoration.badly_filmed(read_frames(take.clip)))
+            truths = {take.moments[place].number: judged for place, judged in take.judged.items()}
+            shown, title = (
+                [take.moments[place].number for place in take.shown],
+                f"Self-reenactment: {take.clip.name}",
+            )
+            tally = Tally()
+            self.gallery.add(title, "truth", [truths[number].window for number in shown])
+            rows = {"driver": {moment.number: moment.window for moment in filmed}}
+            for name, variant in (("paste", PASTE), ("diffusion", self._full)):
+                drawn = zip(filmed, self._replay.draw(filmed, scene, variant), strict=True)
+                rows[name] = {
+                    moment.number: frame.window for moment, frame in drawn if moment.number in truths
+                }
+                for number, window in rows[name].items():
+                    restoration.compare(tally, name, truths[number], window, self.judge)
+            for name, windows in rows.items():
+                self.gallery.add(title, name, [windows[number] for number in shown if number in windows])
+            for row in (ALL, take.clip.name):
+                self._tallies["self_reenactment"][row] += tally
+
+    def _measure(self, take: Take, scene: Scene, variant: Variant) -> tuple[Tally, list[np.ndarray]]:
+        windows = []
+
+        def drawn() -> Iterator[Drawn]:
+            for frame in self._replay.draw(take.moments, scene, variant):
+                windows.append(frame.window)
+                yield frame
+
+        return tongue_tally(take.judged, drawn(), self._replay.render(scene, at_rest()), self.judge), windows
+
+
+def _telling(judged: dict[int, Judged]) -> list[int]:
+    sizes = {place: 2 * each.tongue.sum() + each.inside.sum() for place, each in judged.items()}
+    order = sorted(
+        (place for place in sizes if sizes[place] >= max(sizes.values()) / 6), key=sizes.__getitem__
+    )
+    return [order[int(rank)] for rank in np.linspace(len(order) // 6, len(order) - 1, SHOWN)]
+
+
+def _frame(clip: Path, number: int) -> np.ndarray:
+    return next(islice(read_frames(clip), number, None)).rgb

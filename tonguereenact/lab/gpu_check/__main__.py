@@ -1,0 +1,121 @@
+"""Check the CUDA path against the CPU and eager torch, time it, and write the findings as JSON.
+
+The exit status is 1 if a check fails. Speed is reported, and fails nothing.
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+
+from tonguereenact import assets
+from tonguereenact.avatar.backgrounds import Background
+from tonguereenact.core.errors import InputError, quoted
+from tonguereenact.core.images import load_image
+from tonguereenact.core.runtime import Runtime
+from tonguereenact.core.torch_runtime import TorchRuntime
+from tonguereenact.cuda.availability import require_kernels
+from tonguereenact.cuda.runtime import CudaRuntime
+from tonguereenact.lab.gpu_check import parity, timing
+from tonguereenact.reenactor import PORTRAIT_SIDE, Reenactor
+from tonguereenact.tongue.layout import DEFAULT_STEPS
+from tonguereenact_stream.files.output import replacing
+from tonguereenact_stream.machine import hardware
+
+CAMERA = (1280, 720)
+_LEAST_DB = 40
+_REPLAY_DB = {"gsplat": 100, "fused": 70}  # the fused splat's sums are taken in no fixed order
+_STAGE_ERROR = 1e-3
+_FRAMES, _EAGER_FRAMES = 1000, 30
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m tonguereenact.cuda.check", description=__doc__)
+    add = parser.add_argument
+    add("-o", "--output", type=Path, default=Path("gpu-check.json"), metavar="FILE.json")
+    add("--clip", type=Path, default=assets.SAMPLE_DRIVER, metavar="FILE", help="default: the sample")
+    add("--frames", type=int, nargs=2, metavar=("FIRST", "LAST"), help="those with the tongue out, from 0")
+    args = parser.parse_args()
+    try:
+        if not args.output.parent.is_dir() or args.output.is_dir() or args.output.suffix.lower() != ".json":
+            raise InputError(f"cannot write {quoted(args.output)}: name a .json file in a folder that exists")
+        frames = read_driver(
+            args.clip, *(args.frames or json.loads(assets.SAMPLE_INFO.read_text())["tongue_out"])
+        )
+        require_kernels()
+    except InputError as error:
+        parser.exit(2, f"{error}\n")
+    report = examine(frames)
+    with replacing(args.output) as draft:
+        draft.write_text(json.dumps(report, indent=2) + "\n")
+    print(args.output.read_text(), end="")
+    return 1 if report["failed"] else 0
+
+
+def read_driver(clip: Path, first: int, last: int) -> list[np.ndarray]:
+    """As the speed test plays them: letterboxed to 720p, forward and back."""
+    capture, frames = cv2.VideoCapture(str(clip.absolute())), []
+    for index in range(last + 1):
+        read, frame = capture.read()
+        if not read:
+            raise InputError(f"cannot read frame {index} of {quoted(clip)}: check --clip and --frames")
+        if index >= first:
+            scale = min(CAMERA[0] / frame.shape[1], CAMERA[1] / frame.shape[0])
+            corner = (np.array(CAMERA) - scale * np.array(frame.shape[1::-1])) / 2
+            frames.append(
+                cv2.warpAffine(frame, np.column_stack([scale * np.eye(2), corner]), CAMERA)[..., ::-1].copy()
+            )
+    if len(frames) < 3:
+        raise InputError("the check needs three frames or more: widen --frames")
+    return frames + frames[-2:0:-1]
+
+
+def examine(frames: list[np.ndarray]) -> dict[str, Any]:
+    photo = load_image(assets.SAMPLE_PORTRAIT, PORTRAIT_SIDE)
+
+    def open_on(runtime: Runtime, size: tuple[int, int] = (512, 512)) -> Reenactor:
+        return Reenactor(photo, "the sample", runtime, size, DEFAULT_STEPS, True, Background())
+
+    splats = (
+        {"gsplat": True, "fused": False} if CudaRuntime().paths["splat"] == "gsplat" else {"fused": False}
+    )
+    errors, pictures = parity.stage_errors(frames), parity.pictures(open_on, frames, splats)
+    checks = {"gsplat is built, and bins alike": "gsplat" in splats and parity.binning_equals_gsplats()}
+    checks |= {f"{stage} matches torch": error <= _STAGE_ERROR for stage, error in errors.items()}
+    speed = {}
+    for name, gsplat in splats.items():
+        checks[f"{name}: matches the CPU"] = pictures[name]["graph_against_cpu_db"] >= _LEAST_DB
+        checks[f"{name}: replay equals eager"] = pictures[name]["graph_against_eager_db"] >= _REPLAY_DB[name]
+        for size in ((512, 512), CAMERA):
+            runtime, title = CudaRuntime(gsplat), f"{name} {size[0]}x{size[1]}"
+            with open_on(runtime, size) as reenactor:
+                figures = timing.one_at_a_time(reenactor, frames, _FRAMES)
+                checks[f"{title}: allocates nothing"] = figures["allocations"] == 0 and reenactor.face_found
+                speed[title] = {
+                    **figures,
+                    "graph_ms": round(reenactor.stage_ms["graph"], 3),
+                    "overlapped_ms": timing.overlapped_ms(reenactor, frames, _FRAMES),
+                    "slowest_in_a_switch_ms": timing.slowest_in_a_switch_ms(reenactor, frames),
+                    "paths": runtime.paths,
+                }
+    with open_on(TorchRuntime("cuda")) as reenactor:
+        speed["eager torch 512x512"] = {**timing.one_at_a_time(reenactor, frames, _EAGER_FRAMES)}
+    return {
+        "version": 1,
+        "hardware": f"{torch.cuda.get_device_name()}; {hardware()}",
+        "torch": torch.__version__,
+        "stage_errors": errors,
+        "pictures": pictures,
+        "speed": speed,
+        "passed": [name for name, passed in checks.items() if passed],
+        "failed": [name for name, passed in checks.items() if not passed],
+    }
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,41 @@
+"""Each stage's arguments in a real frame, and torch's results."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from torch import Tensor
+
+from tonguereenact.assets import SAMPLE_PORTRAIT
+from tonguereenact.avatar.backgrounds import Background
+from tonguereenact.core.images import load_image
+from tonguereenact.core.torch_runtime import TorchRuntime
+from tonguereenact.cuda.engines import StageSample
+from tonguereenact.reenactor import Reenactor
+from tonguereenact.tongue.layout import DEFAULT_STEPS
+from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
+from tonguereenact_engines import Runner, Stage
+from tonguereenact_engines.eager import EagerRunner
+
+_SIZE = (192, 192)
+
+
+def take_samples(frames: Sequence[np.ndarray], weights: Weights = SHIPPED_WEIGHTS) -> list[StageSample]:
+    """From the last of a driver's frames, on the CPU."""
+    samples: dict[str, StageSample] = {}
+
+    class Recorder(EagerRunner):
+        def forward(self, arguments: list[Tensor]) -> Sequence[Tensor]:
+            samples[self.stage.name] = StageSample(self.stage, arguments, super().forward(arguments))
+            return samples[self.stage.name].results
+
+    class Recording(TorchRuntime):
+        def load(self, stage: Stage) -> Runner:
+            return Recorder(stage, self.name)
+
+    photo = load_image(SAMPLE_PORTRAIT, 640)
+    with Reenactor(
+        photo, "the sample", Recording("cpu"), _SIZE, DEFAULT_STEPS, False, Background(), weights
+    ) as own:
+        for index, frame in enumerate(frames):
+            own(frame, index / 30)
+    return list(samples.values())

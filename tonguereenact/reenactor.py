@@ -1,0 +1,261 @@
+"""The Reenactor: prepare a portrait once, then give it one frame after another."""
+
+import copy
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from time import monotonic
+from typing import Self
+
+import cv2
+import numpy as np
+
+from tonguereenact.assets import SAMPLE_PORTRAIT
+from tonguereenact.avatar.backgrounds import Background, choose_background
+from tonguereenact.avatar.lift import Avatar, lift
+from tonguereenact.avatar.portrait import find_portrait
+from tonguereenact.backbones.external import ExternalRenderer
+from tonguereenact.backbones.protocol import Backbone
+from tonguereenact.core.errors import InputError
+from tonguereenact.core.images import ImageSource, describe, load_image
+from tonguereenact.core.runtime import Runtime
+from tonguereenact.devices import choose_runtime, choose_staged_runtime, make_executor
+from tonguereenact.frame.algorithm import Options, algorithm
+from tonguereenact.frame.presets import choose_steps, choose_weights
+from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
+from tonguereenact.tracking.still import StillTracker
+
+MIN_SIDE, MAX_SIDE = 64, 2160
+PORTRAIT_SIDE = 4096
+_USUAL_DT, _SHORTEST_DT, _LONGEST_DT = 1 / 30, 1 / 240, 0.5
+_DARK_BELOW = 45  # of 255, in the face's brighter parts
+_STILL_FRAMES = 5  # for the mouth's filters to settle
+
+
+class Reenactor:
+    """Makes a portrait follow the face in a stream of frames. Build one with a `from_` method.
+
+    The controls may be used from any thread while frames flow.
+    """
+
+    def __init__(
+        self,
+        subject: np.ndarray | Backbone,
+        name: str,
+        runtime: Runtime,
+        size: tuple[int, int],
+        steps: int,
+        label: bool,
+        background: Background,
+        weights: Weights = SHIPPED_WEIGHTS,
+    ) -> None:
+        self.tongue = True
+        self.mirror = False
+        self._runtime, self._size = runtime, size
+        self._paper_device = weights.device if weights.any_paper else None
+        self._beginning, self._swapping = threading.RLock(), threading.Lock()
+        self._still = StillTracker()
+        self._avatar: Avatar | None = None
+        self._background = background
+        self._options = Options(steps, weights, label_for=size if label else None)
+        if isinstance(subject, np.ndarray):
+            avatar = lift(find_portrait(subject, name, self._still), size, self._still)
+            self._executor = make_executor(runtime, self._still, algorithm(self._options))
+            self._set_avatar(avatar, background)
+        else:
+            options = replace(self._options, renderer=partial(ExternalRenderer, backbone=subject, size=size))
+            self._executor = make_executor(runtime, self._still, algorithm(options))
+        self._mirrored = False
+        self._hints: tuple[str, ...] = ()
+        self.reset()
+
+    @classmethod
+    def from_portrait(
+        cls,
+        portrait: ImageSource | None = None,
+        *,
+        size: int | tuple[int, int] = 512,
+        device: str = "auto",
+        steps: int | None = None,
+        tongue: bool = True,
+        label: bool = True,
+        background: ImageSource = "photo",
+        segmenter: str | PathLike[str] | None = None,
+        weights: str | PathLike[str] | None = None,
+    ) -> Self:
+        """`portrait` is a path, a binary file, an RGB array or a PIL image; by default, the sample."""
+        width, height = (size, size) if isinstance(size, int) else size
+        if not (MIN_SIDE <= width <= MAX_SIDE and MIN_SIDE <= height <= MAX_SIDE):
+            raise InputError(
+                f"cannot make a picture of {width}x{height}: keep each side from {MIN_SIDE} to {MAX_SIDE}"
+            )
+        # The pictures come first: they are refused quickly, while full-size weights take long to load.
+        photo, name = _read(portrait)
+        behind = choose_background(background, (width, height))
+        chosen = choose_weights(weights, device, segmenter)
+        steps = choose_steps(steps, chosen)
+        runtime = choose_runtime("cpu" if chosen.any_paper else device)
+        reenactor = cls(photo, name, runtime, (width, height), steps, label, behind, chosen)
+        reenactor.tongue = tongue
+        return reenactor
+
+    @classmethod
+    def from_backbone(
+        cls,
+        backbone: Backbone,
+        *,
+        size: int | tuple[int, int],
+        device: str = "auto",
+        steps: int | None = None,
+        tongue: bool = True,
+        label: bool = True,
+        segmenter: str | PathLike[str] | None = None,
+        weights: str | PathLike[str] | None = None,
+    ) -> Self:
+        """Adds the driver's tongue to what another tool draws. `size` is that of its pictures."""
+        sides = (size, size) if isinstance(size, int) else (size[0], size[1])
+        if min(sides) < MIN_SIDE:
+            raise InputError(
+                f"a picture of {sides[0]}x{sides[1]} is too small: use {MIN_SIDE} a side or more"
+            )
+        chosen = choose_weights(weights, device, segmenter)
+        steps = choose_steps(steps, chosen)
+        runtime = choose_staged_runtime("cpu" if chosen.any_paper else device)
+        reenactor = cls(backbone, "the backbone", runtime, sides, steps, label, Background(), chosen)
+        reenactor.tongue = tongue
+        return reenactor
+
+    def __call__(self, rgb: np.ndarray, time: float | None = None) -> np.ndarray:
+        """A uint8 (H, W, 3) frame of any size to a new picture. `time` is in seconds, and now by default."""
+        with self._beginning:
+            return self.begin(rgb, time)()
+
+    def begin(self, rgb: np.ndarray, time: float | None = None) -> Callable[[], np.ndarray]:
+        """A frame's first half, which returns its second. That may run while the next frame is begun."""
+        if not (isinstance(rgb, np.ndarray) and rgb.dtype == np.uint8 and rgb.shape[2:] == (3,) and rgb.size):
+            raise InputError("a frame must be a numpy array of uint8 RGB, shaped (height, width, 3)")
+        with self._beginning:
+            if self.mirror != self._mirrored:
+                self._mirrored = self.mirror
+                self._executor.reset()
+            frame = cv2.flip(rgb, 1) if self._mirrored else np.ascontiguousarray(rgb)
+            return self._executor.begin(frame, self._advance(time), self.tongue, partial(self._note, frame))
+
+    def still(self, rgb: np.ndarray) -> np.ndarray:
+        """The portrait with the pose and expression of one photo. Forgets any earlier driver."""
+        with self._beginning:
+            self.reset()
+            return [self(rgb, index * _USUAL_DT) for index in range(_STILL_FRAMES)][-1]
+
+    def rest(self) -> np.ndarray:
+        """The portrait with no driver."""
+        return self._executor.rest()
+
+    def set_portrait(self, portrait: ImageSource | None) -> None:
+        """Prepare another portrait on this thread, then swap it in between two frames."""
+        self._own_avatar()
+        avatar = lift(find_portrait(*_read(portrait), self._still), self._size, self._still)
+        with self._swapping:
+            self._set_avatar(avatar, self._background)
+
+    def set_background(self, background: ImageSource) -> None:
+        """ "photo", "blur", a colour's name or #rrggbb, or a picture's path or binary file."""
+        chosen = choose_background(background, self._size)
+        with self._swapping:
+            self._set_avatar(self._own_avatar(), chosen)
+
+    def twin(self, runtime: Runtime, steps: int | None = None) -> Self:
+        """The same portrait and options on another runtime, for `bench` to compare."""
+        other, options = (
+            copy.copy(self),
+            self._options if steps is None else replace(self._options, steps=steps),
+        )
+        other._runtime, other._executor = runtime, make_executor(runtime, self._still, algorithm(options))
+        other._set_avatar(self._own_avatar(), self._background)
+        other.reset()
+        return other
+
+    @property
+    def has_twins(self) -> bool:
+        """The paper preset's networks run in one way only."""
+        return not self._paper_device
+
+    def recalibrate(self) -> None:
+        """Take the driver's next frame as their neutral face and pose."""
+        with self._beginning:
+            self._executor.recalibrate()
+
+    def reset(self) -> None:
+        """Forget the driver, as before the first frame."""
+        with self._beginning:
+            self._executor.reset()
+            self._time: float | None = None
+            self._hints = ()
+            self._found = False
+
+    def close(self) -> None:
+        """End the worker thread. Safe to call twice."""
+        self._executor.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The picture's width and height."""
+        return self._size
+
+    @property
+    def device(self) -> str:
+        return self._paper_device or self._runtime.name
+
+    @property
+    def face_found(self) -> bool:
+        """Whether the last frame showed the driver."""
+        return self._found
+
+    @property
+    def hints(self) -> tuple[str, ...]:
+        """What was wrong with the last frame: "no face", "too dark"."""
+        return self._hints
+
+    @property
+    def stage_ms(self) -> Mapping[str, float]:
+        """Each stage's mean time a frame, since the last reset. Segmenting overlaps rendering."""
+        return self._executor.stage_ms
+
+    def _own_avatar(self) -> Avatar:
+        if self._avatar is None:
+            raise InputError("another tool's backbone draws the portrait and its background: set them there")
+        return self._avatar
+
+    def _set_avatar(self, avatar: Avatar, background: Background) -> None:
+        self._executor.set_avatar(avatar, background)
+        self._avatar, self._background = avatar, background
+
+    def _advance(self, time: float | None) -> float:
+        last, self._time = self._time, monotonic() if time is None else time
+        if last is None or not self._time > last:
+            return _USUAL_DT
+        return min(max(self._time - last, _SHORTEST_DT), _LONGEST_DT)
+
+    def _note(self, frame: np.ndarray, landmarks: np.ndarray | None) -> None:
+        self._found = landmarks is not None
+        if landmarks is None:
+            pixels = frame[::32, ::32]
+        else:
+            x, y = landmarks[::4, :2].astype(int).T
+            pixels = frame.reshape(-1, 3).take(np.ravel_multi_index((y, x), frame.shape[:2], "clip"), 0)
+        lit = pixels.max(-1) > _DARK_BELOW
+        dark = np.count_nonzero(lit) < 0.15 * lit.size
+        self._hints = ("no face",) * (not self._found) + ("too dark",) * bool(dark)
+
+
+def _read(portrait: ImageSource | None) -> tuple[np.ndarray, str]:
+    source = SAMPLE_PORTRAIT if portrait is None else portrait
+    return load_image(source, PORTRAIT_SIDE), describe(source)
