@@ -128,9 +128,8 @@ class RandomGraph:
     def add_resize(self, x):
         size = [*self.shapes[x][:2], *self.rng.integers(2, 15, 2)]
         if self.rng.random() < 0.5:
-            return self.node(
-                "Resize", x, "", "", size, mode="linear", coordinate_transformation_mode="half_pixel"
-            )
+            placing = self.pick(["half_pixel", "pytorch_half_pixel"])
+            return self.node("Resize", x, "", "", size, mode="linear", coordinate_transformation_mode=placing)
         options = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
         return self.node("Resize", x, "", [1.0, 1.0, 2.0, 3.0], mode="nearest", **options)
 

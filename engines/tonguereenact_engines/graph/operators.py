@@ -197,15 +197,14 @@ def _max_pool(node: Node) -> object:
 
 def _resize(node: Node) -> object:
     node.require(antialias=0)
-    how = _RESAMPLINGS.get(
-        (node.options.get("mode", b""), node.options.get("coordinate_transformation_mode", b""))
-    )
-    if (
-        how is None
-        or len(node.shape) != 4
-        or (how == "nearest" and node.options.get("nearest_mode") != b"floor")
-    ):
+    placing = node.options.get("coordinate_transformation_mode", b"")
+    if placing == b"pytorch_half_pixel" and 1 not in node.shape[2:]:  # torch 2.11's name, and the same there
+        placing = b"half_pixel"
+    how = _RESAMPLINGS.get((node.options.get("mode", b""), placing))
+    if how is None or len(node.shape) != 4:
         raise UnsupportedError("this form of Resize")
+    if how == "nearest" and node.options.get("nearest_mode") != b"floor":
+        raise UnsupportedError("a Resize that rounds to the nearest pixel")
     # A scale that gives no whole size places the samples by itself, and not by the two sizes.
     scales = node.known(2, ())
     if len(scales) and not np.allclose(np.multiply(scales, node.inputs[0].shape), node.shape):
