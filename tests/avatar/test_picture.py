@@ -143,7 +143,7 @@ def test_a_close_up_gets_no_room_above_its_cut_head(sample_photo, still, size):
     assert canvas.photo[0].start <= canvas.frame[0].start
 
 
-def test_glasses_are_noticed(sample_photo, still):
+def test_glasses_are_noticed_and_worn(sample_photo, still):
     landmarks = still.landmarks(sample_photo)
     framed, width = sample_photo.copy(), Placement.of(landmarks).width
     left, right = landmarks[[468, 473], :2].astype(int).tolist()
@@ -155,6 +155,8 @@ def test_glasses_are_noticed(sample_photo, still):
         for photo in (sample_photo, framed)
     ]
     assert seen == [False, True]
+    wearer = PosableAvatar(framed, "glasses", (512, 512), still)
+    assert cv2.PSNR(wearer.render(at_rest()).picture, wearer.avatar.photo) >= 38
 
 
 def test_a_jaw_opens_by_what_it_is_told(posable, still):

@@ -55,13 +55,13 @@ def shape_face(framed: FramedPhoto) -> FaceSurface:
     if glasses:
         # Frames stay straight on a smooth, still surface.
         x, y = mean_face[:, 0], mean_face[:, 1]
-        framed = smoothstep(y, -0.42, -0.27) * smoothstep(y, 0.17, 0.04)
-        free = free * (1 - framed * np.where(y < -0.2, 0.75, 1))
+        behind = smoothstep(y, -0.42, -0.27) * smoothstep(y, 0.17, 0.04)
+        free = free * (1 - behind * np.where(y < -0.2, 0.75, 1))
         across = (points[:, :2] - place.origin[:2]) / place.width
         terms = np.column_stack([np.ones_like(x), across, (across @ place.rotation[:2, 0]) ** 2])
-        lenses = (framed > 0.9) & (np.abs(x) < 0.42)
+        lenses = (behind > 0.9) & (np.abs(x) < 0.42)
         plane = terms @ np.linalg.lstsq(terms[lenses], points[lenses, 2])[0] - 0.03 * place.width
-        points[:, 2] += (plane - points[:, 2]) * framed
+        points[:, 2] += (plane - points[:, 2]) * behind
 
     # A small mouth has less room to pucker, and one that already smiles has less to widen.
     width = np.ptp(shape[topology.OUTER_UPPER_LIP, 0]) / np.ptp(mean_face[topology.OUTER_UPPER_LIP, 0])
