@@ -23,7 +23,7 @@ from tonguereenact.lab.evaluation.replay import Replay
 from tonguereenact.reenactor import PORTRAIT_SIDE
 from tonguereenact.tongue.layout import SIDE
 from tonguereenact.tongue.stages import STAGES
-from tonguereenact.tracking.stages import Motion
+from tonguereenact.tracking.stages import FaceValues
 from tonguereenact.tracking.still import StillTracker, smooth_crop
 from tonguereenact_stream import VideoWriter, read_frames
 from tonguereenact_stream.files.reader import VideoReader
@@ -71,21 +71,21 @@ class Scorer:
         moments = replay.track(read_frames(clip))
         judged = {moment.number: self._judge(moment.window).tongue for moment in moments}
         self.tongues = {number: tongue for number, tongue in judged.items() if tongue.any()}
-        self.direct = {moment.number: moment.motion for moment in moments}
+        self.direct = {moment.number: moment.face for moment in moments}
         # The direct run parts the lips for a thin tongue. With --no-tongue it sees none, and they stay shut.
         tracker = Tracker(runtime, still)
         steps = {moment.number: moment.dt for moment in moments}
         self.bare = {
-            number: tracker(frame.rgb, steps.get(number, 1 / 30)).motion
+            number: tracker(frame.rgb, steps.get(number, 1 / 30)).face
             for number, frame in enumerate(read_frames(clip))
         }
 
-    def __call__(self, video: Path, motions: dict[int, Motion]) -> str:
+    def __call__(self, video: Path, faces: dict[int, FaceValues]) -> str:
         overlaps, present = [], []
         for number, frame in enumerate(read_frames(video)):
             if number in self.tongues:
                 wanted, placing = self.tongues[number], letterbox(frame.size)
-                mesh = self._render(self._avatar, motions[number]).landmarks
+                mesh = self._render(self._avatar, faces[number]).landmarks
                 matrix, _ = self._place(mesh @ placing[:, :2].T + placing[:, 2])
                 drawn = self._judge(smooth_crop(frame.rgb, matrix, SIDE)).tongue
                 overlaps.append((wanted & drawn).sum() / (wanted | drawn).sum())

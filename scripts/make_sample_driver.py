@@ -26,15 +26,17 @@ from tonguereenact.lab.training.mouths.jaw import JawPose, pose_jaw
 from tonguereenact.lab.training.mouths.scene import Shadow, cast_shadow
 from tonguereenact.lab.training.mouths.surface import Surface, over, paint, smoothstep, unit
 from tonguereenact.lab.training.mouths.tongue import Reach, TongueLook, TongueShape, draw_tongue
+from tonguereenact.lab.training.reader.measuring import GAP_PLACES
 from tonguereenact.tongue.geometry import per_pixel, place_window
-from tonguereenact.tracking import anatomy, topology
-from tonguereenact.tracking.stages import Motion
+from tonguereenact.tracking.expression import Shapes, along, by_axis
+from tonguereenact.tracking.stages import FaceValues
 from tonguereenact.tracking.still import StillTracker
 
-SIDE, FPS, FRAMES = 512, 30, 240
+SIDE, FPS, FRAMES = 512, 30, 360
 WINDOW_SIDE = 256
 TONGUE_OUT = (136, 204)
-BLINKS = (24, 66, 116, 222)
+BLINKS = (24, 66, 116, 216, 284)
+EASING = 9  # frames into a feeling, and out of it
 UNDER_TEETH = (0.045, 0.07)  # face sizes below the upper lip, where the tongue comes into sight
 LOOK = TongueLook(
     colour=(0.74, 0.42, 0.43),
@@ -71,39 +73,57 @@ SYLLABLES = {
     108: 0.025,
     112: 0.06,
 }
-YAW = curve({26: -13, 52: 12, 72: 2, 100: -4, 125: 0, 156: 5, 184: -5, 212: 0})  # degrees
-PITCH = curve({40: 2, 70: -2, 86: 3, 104: -2, 122: 0, 140: -3, 200: -2, 220: 1})
-ROLL = curve({28: -2, 54: 3, 90: -2, 124: 0, 158: -4, 186: 4, 214: 0})
-GAZE = curve({14: -0.012, 28: -0.004, 36: 0.012, 54: 0.004, 62: 0})  # face widths
-JAW = curve({**SYLLABLES, 118: 0, 121: 0, 132: 0.15, 170: 0.13, 204: 0.15, 210: 0.12, 218: 0})
-SMILE = curve({30: 0.5, 56: 0.6, 80: 0.5, 90: -0.3, 104: 0.6, 120: 0, 134: -0.8, 206: -0.8, 224: 1})
-BROWS = curve({72: 0, 82: 0.7, 94: 0, 122: 0, 136: 1, 200: 0.8, 216: 0})
+SMILING = {227: 0.055, 245: 0.055, 254: 0}
+GASPING = {285: 0, 293: 0.09, 311: 0.09, 320: 0}
+YAW = curve(
+    {26: -13, 52: 12, 72: 2, 100: -4, 125: 0, 156: 5, 184: -5, 212: 0, 240: 5, 270: -3, 300: 0, 336: -5}
+)  # degrees
+PITCH = curve(
+    {40: 2, 70: -2, 86: 3, 104: -2, 122: 0, 140: -3, 200: -2, 220: 1, 240: -1, 270: 4, 300: -3, 336: 1}
+)
+ROLL = curve({28: -2, 54: 3, 90: -2, 124: 0, 158: -4, 186: 4, 214: 0, 240: -3, 270: 0, 300: 0, 336: 4})
+GAP = curve(
+    {**SYLLABLES, 118: 0, 121: 0, 132: 0.15, 170: 0.13, 204: 0.15, 210: 0.12, 218: 0} | SMILING | GASPING
+)
+GLANCE = {14: -0.3, 28: -0.1, 36: 0.3, 54: 0.1, 62: 0}
+# The reader's axes, through the turns, the talk and the tongue.
+MOVES = {
+    "inwardRight": curve(GLANCE),
+    "inwardLeft": curve({frame: -turn for frame, turn in GLANCE.items()}),
+    "corner": curve({30: 0.25, 56: 0.3, 80: 0.2, 90: -0.1, 104: 0.25, 120: 0}),
+    "width": curve({120: 0, 134: -0.15, 206: -0.15, 218: 0}),
+    "brow": curve({72: 0, 82: 0.35, 94: 0, 122: 0, 136: 0.5, 200: 0.4, 216: 0}),
+}
+# Then a smile, a frown, raised brows and a wink, each from one frame to another.
+FEELINGS = {
+    (218, 254): {"corner": 0.9, "squint": 0.5, "lid": 0.15, "upperLip": -0.25},
+    (250, 286): {"brow": -1, "slant": -0.3, "corner": -0.6, "squint": 0.3, "lid": 0.15, "lowerLip": -0.3},
+    (284, 320): {"brow": 1, "lid": -0.35, "width": -0.25, "upperLip": -0.4},
+    (320, 352): {"lidLeft": 1, "squintLeft": 0.7, "cornerLeft": 0.7, "cornerRight": 0.3, "browLeft": -0.3},
+}
 REACH = curve({124: 0, 136: 0.9, 144: 1, 170: 0.85, 196: 1, 204: 0.85, 214: 0})
 SWING = curve({138: 0, 150: 0.5, 166: -0.5, 181: 0.45, 195: -0.35, 206: 0})  # radians
 
 
-def motion_at(frame: int) -> Motion:
-    drop = anatomy.jaw_drop() * JAW(frame)
-    corners = topology.OUTER_UPPER_LIP[0], topology.OUTER_UPPER_LIP[-1]
-    smile = _near(corners[0]) * (-0.018, -0.018, 0) + _near(corners[1]) * (0.018, -0.018, 0)
-    bared = _near(topology.OUTER_UPPER_LIP[5]) * (0, -0.024, 0) * np.tanh(JAW(frame) / 0.05)
-    brows = np.zeros_like(drop)
-    brows[topology.BROWS[0] + topology.BROWS[1], 1] = -0.012
+def face_at(frame: int) -> FaceValues:
+    axes = by_axis({stem: move(frame) for stem, move in MOVES.items()})
+    for (first, last), feeling in FEELINGS.items():
+        felt = smoothstep(np.array(min(frame - first, last - frame)), 0, EASING)
+        axes += felt * by_axis(feeling)
     shut = max(np.exp(-(((frame - blink) / 2.2) ** 2)) for blink in BLINKS)
-    motion = at_rest()._replace(
-        shown=[1],
+    axes += along("lid") * (1 - axes) * shut + along("upperLip") * 0.5 * np.tanh(GAP(frame) / 0.05)
+    gaps = GAP(frame) * (1 - GAP_PLACES**2) ** 0.6
+    shapes, gaze, creases = Shapes()(*(torch.tensor(part).float() for part in (axes, gaps, 1)))
+    face = at_rest()._replace(
         head=[*np.radians([YAW(frame), PITCH(frame), ROLL(frame)]), YAW(frame) / 400, 0, 0],
-        expression=0.6 * drop + bared + smile * SMILE(frame) + brows * BROWS(frame),
-        lip_gaps=drop[anatomy.LOWER_LIP] - drop[anatomy.UPPER_LIP],
-        lids=[1 - shut] * 2,
-        gaze=[GAZE(frame), 0],
+        shapes=shapes.numpy(),
+        lip_gaps=gaps,
+        gaze=gaze.numpy(),
+        creases=creases.numpy(),
+        engaged=[1],
+        shown=[1],
     )
-    return Motion(*(np.array(part, np.float32) for part in motion))
-
-
-def _near(point: int) -> np.ndarray:
-    face = anatomy.mean_face()[: topology.MESH_POINTS, :2]
-    return np.exp(-np.square((face - face[point]) / 0.1).sum(1, keepdims=True))
+    return FaceValues(*(np.array(part, np.float32) for part in face))
 
 
 def with_tongue(picture: np.ndarray, landmarks: np.ndarray, frame: int) -> np.ndarray:
@@ -132,7 +152,7 @@ def frames(photo: np.ndarray) -> Iterator[np.ndarray]:
     avatar = lift(find_portrait(photo, "the driver", tracker), (SIDE, SIDE), tracker)
     render, scene = Renderer(runtime), Scene.of(runtime, avatar, Background())
     for frame in trange(FRAMES, desc="Rendering", unit="frame"):
-        yield with_tongue(*render(scene, motion_at(frame)), frame)
+        yield with_tongue(*render(scene, face_at(frame)), frame)
 
 
 def write_clip(pictures: Iterator[np.ndarray], path: Path) -> None:

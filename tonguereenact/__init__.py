@@ -7,15 +7,15 @@ from tonguereenact.core.errors import InputError
 
 if TYPE_CHECKING:
     from tonguereenact.avatar.renderer import Render
+    from tonguereenact.backbones.motion import Motion
     from tonguereenact.backbones.protocol import Backbone
     from tonguereenact.reenactor import Reenactor
-    from tonguereenact.tracking.stages import Motion
 
 __all__ = ["Backbone", "InputError", "Motion", "Reenactor", "Render"]
 
 _HOMES = {
     "Backbone": "backbones.protocol",
-    "Motion": "tracking.stages",
+    "Motion": "backbones.motion",
     "Reenactor": "reenactor",
     "Render": "avatar.renderer",
 }

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from os import PathLike
 from time import monotonic
 from typing import Self
@@ -25,7 +26,9 @@ from tonguereenact.devices import choose_runtime, choose_staged_runtime, make_ex
 from tonguereenact.frame.algorithm import Options, algorithm
 from tonguereenact.frame.presets import choose_steps, choose_weights
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
+from tonguereenact.tracking.stages import Acting
 from tonguereenact.tracking.still import StillTracker
+from tonguereenact_stream.protocols import MAX_STRENGTH
 
 MIN_SIDE, MAX_SIDE = 64, 2160
 PORTRAIT_SIDE = 4096
@@ -53,6 +56,9 @@ class Reenactor:
     ) -> None:
         self.tongue = True
         self.mirror = False
+        self.eye_contact = False
+        self.follow_cuts = False
+        self._expression_strength = self._head_strength = 1.0
         self._runtime, self._size = runtime, size
         self._paper_device = weights.device if weights.any_paper else None
         self._beginning, self._swapping = threading.RLock(), threading.Lock()
@@ -140,8 +146,12 @@ class Reenactor:
             if self.mirror != self._mirrored:
                 self._mirrored = self.mirror
                 self._executor.reset()
+            self._executor.lock.follows_cuts = self.follow_cuts
             frame = cv2.flip(rgb, 1) if self._mirrored else np.ascontiguousarray(rgb)
-            return self._executor.begin(frame, self._advance(time), self.tongue, partial(self._note, frame))
+            acting = Acting(self._expression_strength, self._head_strength, bool(self.eye_contact))
+            return self._executor.begin(
+                frame, self._advance(time), self.tongue, acting, partial(self._note, frame)
+            )
 
     def still(self, rgb: np.ndarray) -> np.ndarray:
         """The portrait with the pose and expression of one photo. Forgets any earlier driver."""
@@ -206,6 +216,24 @@ class Reenactor:
         self.close()
 
     @property
+    def expression_strength(self) -> float:
+        """From 0 to 2. Blinks, gaze and the lips' opening follow in full at any strength."""
+        return self._expression_strength
+
+    @expression_strength.setter
+    def expression_strength(self, strength: float) -> None:
+        self._expression_strength = _checked_strength(strength)
+
+    @property
+    def head_strength(self) -> float:
+        """From 0, which holds the head still, to 2."""
+        return self._head_strength
+
+    @head_strength.setter
+    def head_strength(self, strength: float) -> None:
+        self._head_strength = _checked_strength(strength)
+
+    @property
     def size(self) -> tuple[int, int]:
         """The picture's width and height."""
         return self._size
@@ -254,6 +282,12 @@ class Reenactor:
         lit = pixels.max(-1) > _DARK_BELOW
         dark = np.count_nonzero(lit) < 0.15 * lit.size
         self._hints = ("no face",) * (not self._found) + ("too dark",) * bool(dark)
+
+
+def _checked_strength(strength: float) -> float:
+    if not (isinstance(strength, Real) and 0 <= float(strength) <= MAX_STRENGTH):
+        raise InputError(f"{strength!r} is not a strength: give a number from 0 to {MAX_STRENGTH}")
+    return float(strength)
 
 
 def _read(portrait: ImageSource | None) -> tuple[np.ndarray, str]:

@@ -5,8 +5,10 @@ covariance is the lattice's stretch, so skin stays closed however the triangle i
 Gaussians at a pixel are averaged, the nearer ones counting far more (surface splatting); this needs no sort
 and keeps a photo sharp. Layers are then laid over the background in order.
 
-Posed vertices are (V, 4): x and y in pixels, with centres at +0.5; nearness, which is raised to
-NEARNESS_POWER to weigh a Gaussian; and opacity, which a triangle takes from its first corner.
+Posed vertices are (V, 7): x and y in pixels, with centres at +0.5; nearness, which is raised to
+NEARNESS_POWER to weigh a Gaussian; opacity, which a triangle takes from its first corner; light; and the
+strength of each crease map. A Gaussian's *shade* is the light plus its creases times their strengths, and its
+colour is multiplied by 1 + shade * TINT.
 """
 
 from typing import Any, NamedTuple
@@ -17,6 +19,9 @@ MAX_STRETCH = 4.5
 NEARNESS_SQUARINGS = 5
 NEARNESS_POWER = 2**NEARNESS_SQUARINGS
 LAYERS = 7
+FIELDS = 7  # of a posed vertex
+LIGHT, CREASES = 4, 5
+TINT = (0.85, 1.0, 1.04)  # light spreads under skin, so its shadows are redder
 
 # The lanes of `Gaussians.values`. Eight fill one AVX register.
 LANES = 8
@@ -35,3 +40,4 @@ class Gaussians(NamedTuple):
     # (N, 8): premultiplied colour in 0..255 and alpha, each times the weight; the weight; and the cover,
     # whose sum over a pixel, up to 1, says how much of it the layer reaches.
     values: Any
+    creases: Any  # (N, 2) the shade that each map adds at full strength

@@ -6,6 +6,8 @@ from typing import BinaryIO, Protocol
 
 from tonguereenact_stream.media import Frame, Picture, Size, Sound
 
+MAX_STRENGTH = 2  # of a control that is 1 by default
+
 Emit = Callable[[Frame | Sound], None]
 
 
@@ -41,6 +43,9 @@ class ControlledProcessor(Processor, Protocol):
 
     tongue: bool
     mirror: bool
+    eye_contact: bool
+    expression_strength: float
+    head_strength: float
 
     def set_portrait(self, file: BinaryIO, /) -> None: ...
 

@@ -14,6 +14,7 @@ from tonguereenact.core.images import save_image
 from tonguereenact.lab.evaluation.portraits import PosableAvatar, posed
 from tonguereenact.tracking import topology
 from tonguereenact.tracking.placement import Placement
+from tonguereenact.tracking.shapes import CREASES, weights
 from tonguereenact.tracking.signals import read_face
 
 
@@ -91,7 +92,7 @@ def test_an_open_mouth_shows_teeth_and_a_dark_inside(posable):
 
 
 def test_the_iris_follows_the_gaze_and_only_the_eyes_change(posable, still):
-    left, right = (posable.render(posed()._replace(gaze=np.float32([x, 0]))) for x in (-0.02, 0.02))
+    left, right = (posable.render(posed()._replace(gaze=np.float32([[x, 0]] * 2))) for x in (-0.22, 0.22))
     irises = [still.landmarks(render.picture)[[468, 473], 0] for render in (left, right)]
     assert ((irises[1] - irises[0]) / posable.avatar.rig.place[2] > 0.025).all()
     rows = np.flatnonzero((left.picture != right.picture).any((1, 2)))
@@ -163,3 +164,38 @@ def test_a_jaw_opens_by_what_it_is_told(posable, still):
     assert read_face(still.landmarks(posable.render(posed(jaw=0.12)).picture))["mouth"] == pytest.approx(
         0.12, 0.2
     )
+
+
+def acting(creases=(), **shapes):
+    deep = np.float32([name.startswith(creases) for name in CREASES])
+    return posed()._replace(shapes=weights(shapes), creases=deep, engaged=np.ones(1, np.float32))
+
+
+@pytest.mark.parametrize("shapes", [{"browOuterUpLeft": 1, "browInnerUp": 0.4}, {"browDown": 1}])
+def test_a_brow_moves_and_keeps_its_thickness(posable, shapes):
+    lower, upper = np.reshape(topology.BROWS[1], (2, -1))
+    calm, moved = (posable.render(each).landmarks[:, 1] for each in (acting(), acting(**shapes)))
+    assert np.abs(moved - calm)[lower].max() > 0.02 * posable.avatar.rig.place[2]
+    assert moved[lower] - moved[upper] == pytest.approx(calm[lower] - calm[upper], abs=1)
+
+
+@pytest.mark.parametrize(("crease", "point"), [("frown", 9), ("forehead", 151), ("smileLeft", 426)])
+def test_a_crease_darkens_its_own_part_of_the_face_alone(posable, crease, point):
+    smooth, landmarks = posable.render(acting())
+    darker = (smooth.astype(int) - posable.render(acting(crease)).picture).mean(2)
+    rows, columns = np.nonzero(darker > 10)
+    middle = np.array([columns.mean(), rows.mean()])
+    assert len(rows) > 30 and np.hypot(*(middle - landmarks[point])) < 0.12 * posable.avatar.rig.place[2]
+
+
+def test_a_portraits_smile_stays_for_a_calm_driver_and_gives_way_to_a_frown(posable, still):
+    smiling = PosableAvatar(posable.render(acting(mouthSmile=0.9)).picture, "smiling", (512, 512), still)
+
+    def corners(avatar, values):
+        points = avatar.render(values).landmarks
+        return (points[0, 1] - points[[61, 291], 1].mean()) / avatar.avatar.rig.place[2]
+
+    own = corners(smiling, at_rest())
+    assert corners(smiling, posed()) == pytest.approx(own, abs=0.012)
+    assert corners(smiling, acting(mouthSmile=0.9)) == pytest.approx(own, abs=0.02)
+    assert corners(smiling, acting(mouthFrown=0.6)) < corners(posable, acting())

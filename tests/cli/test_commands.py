@@ -39,6 +39,21 @@ def test_render_keeps_every_frame_and_the_audio_and_writes_a_report(run, fake):
     assert 0 < report()["latency_ms"]["p50"] <= report()["latency_ms"]["p95"]
 
 
+def test_the_acting_options_reach_the_reenactor_and_a_file_follows_cuts(run, fake):
+    make_clip("in.mp4", 2)
+    words = "render in.mp4 -o out.mp4 --expression-strength 1.4 --head-strength 0 --eye-contact"
+    assert run(*words.split()).status == 0
+    (made,) = fake.made
+    assert (made.expression_strength, made.head_strength, made.eye_contact) == (1.4, 0, True)
+    assert made.follow_cuts
+
+
+@pytest.mark.parametrize("strength", ["2.5", "-1", "nan", "lots"])
+def test_a_strength_out_of_range_is_refused(run, fake, strength):
+    result = run("render", "in.mp4", "-o", "out.mp4", f"--head-strength={strength}")
+    assert result.status and "--head-strength" in result.err and not fake.made
+
+
 def test_options_reach_the_reenactor_wherever_they_stand(run, fake):
     make_clip("in.mp4", 2)
     words = "render --size 320x180 me.jpg --steps 0 --no-tongue in.mp4 --no-label --mirror -o out.webm"

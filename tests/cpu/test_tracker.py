@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from tonguereenact.core.runtime import CpuRuntime
+from tonguereenact.cpu.tracker import Tracker
 from tonguereenact.lab.evaluation.trials import Actor, Trials, empty_room
 
 pytestmark = pytest.mark.slow
@@ -67,4 +69,21 @@ def test_a_change_of_resolution_keeps_the_avatar_where_it_was(trials, driver):
     frame = driver.placed(800, 360, 240)
     tracked = trials.play([frame] * 10 + [frame[::2, ::2].copy()] * 10)
     assert all(frame.found for frame in tracked)
-    assert np.abs(tracked[-1].motion.head - tracked[9].motion.head).max() < 0.05
+    assert np.abs(tracked[-1].face.head - tracked[9].face.head).max() < 0.05
+
+
+@pytest.mark.parametrize("follows_cuts", [False, True])
+def test_a_cut_to_another_person_is_followed_only_when_asked(still, driver, other, follows_cuts):
+    tracker = Tracker(CpuRuntime(), still)
+    tracker.lock.follows_cuts = follows_cuts
+    scene = [driver.placed(300, 360, 200)] * 10 + [other.placed(950, 300, 260)] * 10
+    found = [tracker(frame, 1 / 30).found for frame in scene]
+    assert found == [True] * 10 + [follows_cuts] * 10
+
+
+def test_even_then_a_bystander_does_not_take_over(still, driver, other):
+    tracker = Tracker(CpuRuntime(), still)
+    tracker.lock.follows_cuts = True
+    wall = other.placed(1000, 200, 150)
+    scene = [driver.placed(400, 400, 240, wall)] * 10 + [wall] * 10
+    assert [tracker(frame, 1 / 30).found for frame in scene] == [True] * 10 + [False] * 10

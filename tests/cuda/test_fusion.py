@@ -7,12 +7,11 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from tonguereenact.avatar.rig import POSING
 from tonguereenact.core.paths import cache_dir
 from tonguereenact.cuda.compiling import machine_code
 from tonguereenact.cuda.runtime import FusedRuntime
+from tonguereenact.frame.stages import every_stage
 from tonguereenact.tongue.stages import STAGES
-from tonguereenact.tracking.stages import MESH, MOTION
 from tonguereenact_engines import Spec, Stage
 from tonguereenact_engines.cuda.runner import FusedRunner
 from tonguereenact_engines.cuda.source import write_program
@@ -20,7 +19,7 @@ from tonguereenact_engines.exports import exported_model
 from tonguereenact_kernels.cuda.nvrtc import BLOCK, KernelError, compile_source
 from tonguereenact_kernels.cuda.pixels import pixel_source
 
-EVERY_STAGE = [MESH, MOTION, POSING, *STAGES]
+EVERY_STAGE = every_stage()
 ELF = b"\x7fELF"
 
 
@@ -35,7 +34,9 @@ def assert_close(runner, arguments, expected):
         torch.testing.assert_close(result, wanted, rtol=0, atol=1e-4 * max(float(wanted.abs().max()), 1))
 
 
-@pytest.mark.parametrize("stage", [s for s in EVERY_STAGE if s is not STAGES.paste], ids=lambda s: s.name)
+@pytest.mark.parametrize(
+    "stage", [s for s in EVERY_STAGE if s.name != STAGES.paste.name], ids=lambda s: s.name
+)
 def test_a_fused_stage_matches_torch(runtime, samples, stage):
     assert_close(runtime.fused(stage), *samples[stage.name][1:])
 

@@ -10,6 +10,7 @@ from tonguereenact.avatar.renderer import at_rest
 from tonguereenact.avatar.rig import POSING
 from tonguereenact.cuda.padding import Capacity, padded
 from tonguereenact.lab.evaluation.portraits import PosableAvatar
+from tonguereenact.tracking.shapes import CREASES
 from tonguereenact_kernels.gaussians import Gaussians
 from tonguereenact_kernels.reference import windows
 from tonguereenact_kernels.reference.splat import splat
@@ -35,9 +36,9 @@ def avatar(sample_photo, still):
 
 @pytest.fixture(scope="module")
 def scene(avatar):
-    """Turned, and partly out of the picture."""
-    motion = at_rest()._replace(head=[0.3, 0.1, 0.2, 0.2, 0.1, 0.3], shown=[1.0])
-    vertices, _ = POSING.build()(*map(torch.tensor, (*motion, *avatar.rig)))
+    """Turned, creased, and partly out of the picture."""
+    face = at_rest()._replace(head=[0.3, 0.1, 0.2, 0.2, 0.1, 0.3], creases=[1.0] * len(CREASES), shown=[1.0])
+    vertices, _ = POSING.build()(*map(torch.tensor, (*face, *avatar.rig)))
     return tensors(avatar.gaussians), vertices.contiguous(), torch.tensor(avatar.background)
 
 

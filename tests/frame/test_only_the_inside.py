@@ -55,8 +55,8 @@ def test_behind_a_thing_the_lips_shut_and_no_pixel_crosses(play, still, sample_c
     take, drawn = play([sample_clip[0].rgb] + [bare] * 4 + [hidden] * 9 + [bare] * 7)
     for moment, frame in zip(take[5:14], drawn[5:14], strict=True):
         assert not moment.mouth.layers.any() and np.array_equal(frame.window, frame.bare)
-    assert not take[13].motion.lip_gaps.any()
-    assert take[-1].motion.lip_gaps[:, 1].max() > 0.02 and (drawn[-1].window != drawn[-1].bare).any()
+    assert not take[13].face.lip_gaps.any()
+    assert take[-1].face.lip_gaps.max() > 0.02 and (drawn[-1].window != drawn[-1].bare).any()
 
 
 def test_no_mouth_of_the_sample_counts_as_covered(play, sample_clip):

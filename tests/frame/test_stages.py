@@ -12,10 +12,10 @@ from tonguereenact.core.torch_runtime import TorchRuntime
 from tonguereenact.frame.stages import every_stage
 from tonguereenact.tongue.layout import DEFAULT_STEPS
 from tonguereenact.tongue.stages import STAGES
-from tonguereenact.tracking.stages import DETECTOR, MATTE, MESH, MOTION
+from tonguereenact.tracking.stages import DETECTOR, MATTE, MESH, MOTION, PATCHES, READER
 from tonguereenact_engines.eager import EagerRunner
 from tonguereenact_engines.llvm.runner import CompiledRunner
-from tonguereenact_kernels.gaussians import Gaussians
+from tonguereenact_kernels.gaussians import FIELDS, Gaussians
 
 
 @pytest.mark.parametrize("stage", [DETECTOR, MATTE, *every_stage()], ids=lambda stage: stage.name)
@@ -28,7 +28,7 @@ def test_a_stage_runs_on_the_meta_device(stage):
 
 def test_the_reference_kernels_run_on_the_meta_device(posable):
     runtime = TorchRuntime("meta")
-    vertices, matrix = torch.zeros(POSED_VERTICES, 4, device="meta"), torch.zeros(2, 3, device="meta")
+    vertices, matrix = torch.zeros(POSED_VERTICES, FIELDS, device="meta"), torch.zeros(2, 3, device="meta")
     gaussians = Gaussians(*map(runtime.array, posable.avatar.gaussians))
     picture = runtime.splat(gaussians, vertices, runtime.array(posable.avatar.background))
     assert runtime.crop(picture, matrix, 16).shape == (16, 16, 3)
@@ -52,6 +52,7 @@ def test_eager_torch_and_the_cpu_runtime_draw_the_same_frames(sample_photo, samp
     [
         (MESH, {"networks.py", "topology.py", "windows.py", "tflite_reader.py"}),
         (MOTION, {"tensors.py", "stages.py", "mean_face.safetensors"}),
+        (READER, {"shapes.py", "reader.safetensors"}),
         (STAGES.window, {"tensors.py", "topology.py"}),
         (STAGES.decode, {"tensors.py", "synthesis.safetensors"}),
     ],
@@ -68,5 +69,5 @@ def test_no_stages_machine_code_is_turned_away_here():
 
 def test_every_stage_of_the_frame_is_listed():
     assert sorted(stage.name for stage in every_stage()) == sorted(
-        s.name for s in (MESH, MOTION, POSING, *STAGES)
+        s.name for s in (MESH, PATCHES, READER, MOTION, POSING, *STAGES)
     )

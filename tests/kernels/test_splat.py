@@ -6,7 +6,7 @@ from tonguereenact.avatar.binding import Patch, bind
 from tonguereenact.avatar.sheet import grid_triangles
 from tonguereenact_kernels.cpu.canvas import SLACK, Canvas
 from tonguereenact_kernels.cpu.splat import TILE, draw_tiles, splat, tiles_of
-from tonguereenact_kernels.gaussians import Gaussians
+from tonguereenact_kernels.gaussians import LIGHT, TINT, Gaussians
 from tonguereenact_kernels.reference import splat as reference
 
 SIDE = 40
@@ -26,7 +26,7 @@ def cloth(random, layers=(0,), alpha=None):
 
 
 def vertices(points, nearness=1.0):
-    return np.column_stack(np.broadcast_arrays(*points.T, nearness, 1.0)).astype(np.float32)
+    return np.column_stack(np.broadcast_arrays(*points.T, nearness, 1.0, 0, 0, 0)).astype(np.float32)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -38,6 +38,11 @@ def test_the_cpu_kernel_draws_what_the_reference_draws(seed):
         np.tile(GRID, (3, 1)) @ turn + random.normal(0, 3, (3 * len(GRID), 2)) + random.uniform(-10, 20, 2)
     )
     posed = vertices(points, random.uniform(0.9, 1.1, len(points)))
+    if seed % 2:
+        gaussians = gaussians._replace(
+            creases=random.uniform(-0.3, 0.3, gaussians.creases.shape).astype("f4")
+        )
+        posed[:, LIGHT:] = random.uniform(-0.3, 1, (len(posed), 3)) * (0.3, 1, 1)
     background = random.integers(0, 256, (70 + seed, 61, 3), np.uint8)
 
     expected = reference.splat(
@@ -118,6 +123,19 @@ def test_an_opaque_layer_hides_what_is_behind_it_and_no_more():
     assert np.array_equal(both[inside], front[inside])
     both[around] = back[around]
     assert np.array_equal(both, back)
+
+
+@pytest.mark.parametrize(
+    ("strengths", "shade"), [((-0.2, 0, 0), -0.2), ((0, 1, 0), -0.3), ((0, 0.5, 1), -0.25)]
+)
+def test_light_and_creases_shade_a_texture_and_a_canvas_notices(strengths, shade):
+    gaussians, (colour,) = cloth(np.random.default_rng(0), alpha=1.0)
+    gaussians.creases[:] = -0.3, -0.1
+    posed, background, canvas = vertices(GRID), np.zeros((SIDE, SIDE, 3), np.uint8), Canvas()
+    canvas.draw(gaussians, posed.copy(), background)
+    posed[:, LIGHT:] = strengths
+    drawn = canvas.draw(gaussians, posed, background)
+    assert np.abs(drawn - colour * (1 + shade * np.array(TINT)))[1:-1, 1:-1].max() < 2
 
 
 def test_an_unmoved_texture_stays_sharp():

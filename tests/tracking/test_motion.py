@@ -1,38 +1,49 @@
-"""The motion stage, on landmarks that are made from the mean face."""
+"""The motion stage, on landmarks that are made from the mean face and readings that are given."""
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from tonguereenact.core.runtime import CpuRuntime
-from tonguereenact.tracking import anatomy, topology
+from tonguereenact.tracking import anatomy
+from tonguereenact.tracking.expression import by_axis
 from tonguereenact.tracking.placement import Placement
-from tonguereenact.tracking.stages import MOTION, Motion
+from tonguereenact.tracking.shapes import CREASES, SHAPES, weights
+from tonguereenact.tracking.stages import AS_DRIVEN, LIP_PAIRS, MOTION, Acting, FaceValues
 
 MIDDLE = anatomy.LIP_MIDDLE
 
 
-def face(jaw=0.0, smile=0.0, lids=(1, 1), angles=(0, 0, 0), at=(300, 300), width=200, stretch=1.0):
-    shape = anatomy.mean_face().astype(float) * (1, stretch, 1)
-    mesh = shape[: topology.MESH_POINTS]
-    mesh -= anatomy.lip_parting() @ (mesh[anatomy.LOWER_LIP] - mesh[anatomy.UPPER_LIP])
-    mesh += jaw * anatomy.jaw_drop() + smile * anatomy.smile()
-    heights = mesh[anatomy.LOWER_LID] - mesh[anatomy.UPPER_LID]
-    mesh += anatomy.lid_parting() @ (heights * (np.repeat(lids, 7)[:, None] - 1))
+def face(gap=0.0, angles=(0, 0, 0), at=(300, 300), width=200, **axes):
     yaw, pitch, roll = angles
-    turned = Rotation.from_euler("xyz", [pitch, yaw, roll]).apply(shape)
-    return (turned * width + (*at, 0)).astype(np.float32)
+    turned = Rotation.from_euler("xyz", [pitch, yaw, roll]).apply(anatomy.mean_face().astype(float))
+    readings = np.concatenate([by_axis(axes), gap * (1 - np.linspace(-0.9, 0.9, LIP_PAIRS) ** 2)])
+    return (turned * width + (*at, 0)).astype(np.float32), readings.astype(np.float32)
+
+
+def shape(values, name):
+    return float(values.shapes[SHAPES.index(name)])
+
+
+def blinks(values):
+    return [shape(values, "eyeBlinkRight"), shape(values, "eyeBlinkLeft")]
 
 
 @pytest.fixture
 def play():
     runner = CpuRuntime().load(MOTION)
 
-    def run(landmarks, frames=1, recalibrate=False, tongue=0.0, covered=False):
+    def run(face, frames=1, recalibrate=False, tongue=0.0, covered=False, acting=AS_DRIVEN):
         numbers = [np.float32([value]) for value in (1, 1 / 30, recalibrate, tongue, covered)]
-        return [Motion(*runner(landmarks, *numbers)[:6]) for _ in range(frames)][-1]
+        results = [runner(*face, np.float32(acting), *numbers) for _ in range(frames)]
+        return FaceValues(*results[-1][: len(FaceValues._fields)])
 
     return run
+
+
+def test_the_shapes_are_arkits_52():
+    assert len(set(SHAPES)) == 52
+    assert {"jawOpen", "tongueOut", "browInnerUp", "mouthSmileLeft", "eyeLookOutRight"} < set(SHAPES)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -41,61 +52,71 @@ def test_a_pose_is_read_back_with_no_expression(seed, play):
     angles = random.uniform(-0.5, 0.5, 3)
     turned = face(angles=angles, at=random.uniform(200, 400, 2), width=random.uniform(80, 400))
     play(face(), recalibrate=True)
-    motion = play(turned, 15)
-    assert Placement.of(turned).angles == pytest.approx(angles, abs=0.01)
-    assert motion.head[:3] == pytest.approx(angles, abs=0.03)
-    assert np.abs(motion.expression).max() < 0.005
+    values = play(turned, 15)
+    assert Placement.of(turned[0]).angles == pytest.approx(angles, abs=0.01)
+    assert values.head[:3] == pytest.approx(angles, abs=0.03)
+    assert not values.shapes.any()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_readings_give_shapes_from_0_to_1(seed, play):
+    random, (landmarks, readings) = np.random.default_rng(seed), face()
+    for _ in range(20):
+        shapes = play((landmarks, random.normal(0, 2, readings.shape).astype(np.float32))).shapes
+        assert shapes.min() >= 0 and shapes.max() <= 1
 
 
 def test_lips_are_at_most_a_frame_late_and_shut_exactly(play):
     play(face(), 30)
-    assert play(face(jaw=0.1), 2).lip_gaps[MIDDLE, 1] == pytest.approx(0.1, rel=0.1)
-    assert not play(face(jaw=0.002), 3).lip_gaps.any()
+    assert play(face(gap=0.1), 2).lip_gaps[MIDDLE] == pytest.approx(0.1, rel=0.1)
+    assert not play(face(gap=0.002), 3).lip_gaps.any()
 
 
-def test_lips_part_for_a_tongue_that_the_mesh_misses(play):
-    assert play(face(), 3, tongue=0.05).lip_gaps[MIDDLE, 1] > 0.03
+def test_lips_part_for_a_tongue_that_the_reader_misses(play):
+    assert play(face(), 3, tongue=0.05).lip_gaps[MIDDLE] > 0.03
 
 
-def test_lids_that_read_a_third_open_are_shut(play):
-    play(face(), 30)
-    assert play(face(lids=(0.3, 0.3)), 2).lids.tolist() == [0, 0]
+@pytest.mark.parametrize("usual", [-0.3, 0, 0.35], ids=["wide", "average", "narrow"])
+def test_any_eyes_shut_fully_and_may_be_half_open(usual, play):
+    play(face(lid=usual), 30)
+    assert blinks(play(face(lid=0.97), 2)) == [1, 1]
+    assert blinks(play(face(lid=(1 + usual) / 2), 5)) == pytest.approx([0.5, 0.5], abs=0.1)
 
 
 def test_uneven_lids_move_together_but_a_wink_does_not(play):
     play(face(), 30)
-    left, right = play(face(lids=(0.8, 1)), 5).lids
-    assert left == right
-    left, right = play(face(lids=(0.35, 0.95)), 5).lids
-    assert left == 0 and right > 0.9
+    right, left = blinks(play(face(lidRight=0.2), 5))
+    assert right == pytest.approx(left, abs=0.01)
+    right, left = blinks(play(face(lidRight=0.95, lidLeft=0.05), 5))
+    assert right == 1 and left < 0.1
 
 
-@pytest.mark.parametrize("start", [{"jaw": 0.25}, {"smile": 0.04}, {"lids": (0.2, 0.2)}])
+@pytest.mark.parametrize("start", [{"gap": 0.25, "jawOpen": 0.9}, {"corner": 1}, {"lid": 0.9}])
 def test_a_first_frame_need_not_be_neutral(start, play):
-    first = play(face(**start), 20)
-    assert first.lip_gaps.any() or first.lids.max() < 0.2 or np.abs(first.expression).max() > 0.02
-    relaxed = play(face(), 60)
-    assert np.abs(relaxed.expression[topology.OUTER_LIPS]).max() < 0.008
-    assert relaxed.lids == pytest.approx([1, 1], abs=0.1)
+    assert play(face(**start), 20).shapes.max() > 0.7
+    assert play(face(), 60).shapes.max() < 0.1
 
 
-def test_a_held_smile_is_not_learned_as_neutral(play):
+@pytest.mark.parametrize(
+    ("axes", "name"), [({"corner": 0.8}, "mouthSmileLeft"), ({"brow": -0.8}, "browDownLeft")]
+)
+def test_a_held_expression_is_not_learned_as_neutral(axes, name, play):
     play(face(), 60)
-    assert play(face(smile=0.03), 600).expression[61, 1] < -0.025
+    assert shape(play(face(**axes), 600), name) > 0.67
 
 
-def test_a_long_face_lends_no_proportions(play):
-    assert np.abs(play(face(stretch=1.1), 60).expression).max() < 0.004
+def test_a_face_lends_nothing_of_its_build(play):
+    assert play(face(brow=-0.3, width=0.2, corner=-0.2, lid=0.2, fullness=0.3), 60).shapes.max() < 0.05
 
 
 def test_recalibration_makes_this_face_and_pose_neutral(play):
-    odd = face(smile=0.03, angles=(0.3, 0.2, 0))
+    odd = face(corner=0.8, angles=(0.3, 0.2, 0))
     play(face(), 30)
     play(odd, 10)
     play(odd, recalibrate=True)
-    motion = play(odd, 5)
-    assert np.abs(motion.head).max() < 0.01
-    assert np.abs(motion.expression).max() < 0.004
+    values = play(odd, 5)
+    assert np.abs(values.head).max() < 0.01
+    assert values.shapes.max() < 0.05
 
 
 def test_a_lean_is_damped_and_drifts_back(play):
@@ -106,10 +127,40 @@ def test_a_lean_is_damped_and_drifts_back(play):
 
 def test_covered_lips_ease_shut_and_open_again(play):
     play(face(), recalibrate=True)
-    invented = face(jaw=0.15, smile=0.02)
-    wide = play(invented, 10).lip_gaps[MIDDLE, 1]
+    invented = face(gap=0.15, jawOpen=0.5, corner=0.5)
+    wide = play(invented, 10).lip_gaps[MIDDLE]
     closing = [play(invented, covered=True) for _ in range(8)]
-    gaps = np.array([wide, *(motion.lip_gaps[MIDDLE, 1] for motion in closing)])
+    gaps = np.array([wide, *(values.lip_gaps[MIDDLE] for values in closing)])
     assert gaps[-1] == 0 and -0.3 * wide < np.diff(gaps).min() <= np.diff(gaps).max() <= 0
-    assert np.abs(closing[-1].expression[topology.OUTER_LIPS]).max() < 1e-4
-    assert play(invented, 5).lip_gaps[MIDDLE, 1] == pytest.approx(wide, rel=0.02)
+    assert closing[-1].shapes.max() < 1e-3
+    assert play(invented, 5).lip_gaps[MIDDLE] == pytest.approx(wide, rel=0.02)
+
+
+def test_a_frown_on_one_side_creases_that_side(play):
+    play(face(), 30)
+    creases = dict(zip(CREASES, play(face(browLeft=-0.8), 10).creases, strict=True))
+    assert creases.pop("frownLeft") > 0.8 and max(creases.values()) < 0.1
+
+
+@pytest.mark.parametrize("strength", [0, 0.5, 2])
+def test_the_strengths_scale_expression_and_head_but_not_blinks_or_speech(strength, play):
+    play(face(), recalibrate=True)
+    acted = face(gap=0.1, angles=(0.2, 0, 0), corner=0.4, lid=1)
+    usual, scaled = play(acted, 20), play(acted, acting=Acting(strength, strength))
+    smile = weights({"mouthSmile": 1})
+    assert scaled.shapes @ smile == pytest.approx(strength * usual.shapes @ smile, abs=0.02)
+    assert scaled.head == pytest.approx(strength * usual.head, abs=0.01)
+    assert blinks(scaled) == [1, 1] and scaled.lip_gaps == pytest.approx(usual.lip_gaps, abs=0.002)
+
+
+def test_eye_contact_ignores_a_glance_and_counters_a_turn(play):
+    play(face(), recalibrate=True)
+    reading, contact = (
+        face(downward=0.6, lid=0.35, inwardRight=0.4, inwardLeft=-0.4),
+        Acting(eye_contact=True),
+    )
+    assert play(reading, 10).gaze.min() > 0.25
+    held = play(reading, acting=contact)
+    assert np.abs(held.gaze).max() < 0.01 and max(blinks(held)) < 0.1
+    turned = play(face(angles=(0.3, 0, 0)), 20, acting=contact)
+    assert turned.gaze[:, 0] == pytest.approx([0.3, 0.3], abs=0.03)

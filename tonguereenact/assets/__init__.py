@@ -4,6 +4,8 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 MEAN_FACE = FOLDER / "mean_face.safetensors"
+FACE_SHAPES = FOLDER / "face_shapes.safetensors"
+FACE_READER = FOLDER / "reader" / "reader.safetensors"
 SAMPLE_PORTRAIT = FOLDER / "sample" / "portrait.jpg"
 SAMPLE_DRIVER = FOLDER / "sample" / "driver.mp4"
 SAMPLE_INFO = FOLDER / "sample" / "sample.json"

@@ -48,6 +48,7 @@ def bind(patches: list[Patch]) -> Binding:
         triangle=triangle[order].astype(np.int32),
         barycentric=barycentric[order].astype(np.float32),
         values=values[order],
+        creases=np.zeros((len(order), 2), np.float32),
     )
     return Binding(gaussians, pixel[order], seen[order])
 

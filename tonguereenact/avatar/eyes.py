@@ -10,8 +10,9 @@ from tonguereenact.avatar.parts import Parts
 from tonguereenact.avatar.rig import BEHIND, IRISES_AND_LOWER_TEETH, LASHES, VERTICES
 from tonguereenact.avatar.sheet import grid_triangles
 from tonguereenact.tracking import topology
+from tonguereenact.tracking.shapes import EYE_RADIUS
 
-_GAZE_GAIN = 1.25  # the tracker understates how far an iris moves
+_USUAL_WIDTH = 0.2  # of an eye, in face widths. A wider one has a larger eyeball.
 _RINGS = 8
 _COLLAR = 1.7  # in iris radii
 _LASH_ALPHA = 0.8
@@ -55,6 +56,8 @@ def eye_patches(framed: FramedPhoto, face: np.ndarray, parts: Parts, eye: int) -
     square = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]) * (_COLLAR * radius + 3) + centre
     slope = np.linalg.lstsq(np.column_stack([lids[:, :2] - centre, np.ones(len(lids))]), lids[:, 2])[0]
     square = np.column_stack([square, (square[:, 0] - centre[0]) * slope[0] + lids[[4, 13], 2].mean()])
+    on_face = framed.placement.to_face(np.vstack([square, lids]))[:, :2]
+    eyeball = EYE_RADIUS * np.ptp(on_face[4:, 0]) / _USUAL_WIDTH * np.eye(2)[eye]
     strip, quad = grid_triangles(2, len(socket) // 2), grid_triangles(2, 2)
     seen = whole(opening * (1 - sliding)), whole(opening * sliding)
     return [
@@ -68,7 +71,7 @@ def eye_patches(framed: FramedPhoto, face: np.ndarray, parts: Parts, eye: int) -
         ),
         Patch(
             IRISES_AND_LOWER_TEETH,
-            quad + parts.add(square, gaze=_GAZE_GAIN),
+            quad + parts.add(square, eyeballs=eyeball, across_iris=on_face[:4] - on_face[:4].mean(0)),
             square[quad],
             whole(iris),
             whole(sliding),

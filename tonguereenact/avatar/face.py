@@ -20,10 +20,13 @@ from tonguereenact.avatar.painting import (
 )
 from tonguereenact.avatar.rig import FACE
 from tonguereenact.tracking import anatomy, topology
+from tonguereenact.tracking.shapes import weights
 from tonguereenact_kernels.cpu.raster import rasterise
 
 SHUT_GAP = 0.016  # in face widths: closer lips than this count as shut
-_BROW_GAIN = 1.35  # with no new wrinkles to show it, a brow must move further to read as raised
+_BROWS_BEHIND_GLASSES = 0.55  # of their movement; any more would bend the frames
+_SMALLEST_MOUTH = 0.6  # against the mean face's
+_BROW_ROOM = 0.7, 1.35  # likewise
 _THIN = 2  # pixels
 _EYES = [topology.outline(*lids) for lids in zip(topology.UPPER_LIDS, topology.LOWER_LIDS, strict=True)]
 
@@ -32,6 +35,7 @@ _EYES = [topology.outline(*lids) for lids in zip(topology.UPPER_LIDS, topology.L
 class FaceSurface:
     points: np.ndarray  # (468, 3) in the framed's pixels
     mobility: np.ndarray  # (468, 3)
+    reach: np.ndarray  # (52,)
     wears_glasses: bool
     lip_gap: float  # in face widths
     inside: np.ndarray  # (H, W) distance from the mesh's silhouette, 0 outside
@@ -56,22 +60,32 @@ def shape_face(framed: FramedPhoto) -> FaceSurface:
         # Frames stay straight on a smooth, still surface.
         x, y = mean_face[:, 0], mean_face[:, 1]
         behind = smoothstep(y, -0.42, -0.27) * smoothstep(y, 0.17, 0.04)
-        free = free * (1 - behind * np.where(y < -0.2, 0.75, 1))
+        free = free * (1 - behind * np.where(y < -0.2, 1 - _BROWS_BEHIND_GLASSES, 1))
         across = (points[:, :2] - place.origin[:2]) / place.width
         terms = np.column_stack([np.ones_like(x), across, (across @ place.rotation[:2, 0]) ** 2])
         lenses = (behind > 0.9) & (np.abs(x) < 0.42)
         plane = terms @ np.linalg.lstsq(terms[lenses], points[lenses, 2])[0] - 0.03 * place.width
         points[:, 2] += (plane - points[:, 2]) * behind
 
-    # A small mouth has less room to pucker, and one that already smiles has less to widen.
+    # A small mouth has less room to pucker.
     width = np.ptp(shape[topology.OUTER_UPPER_LIP, 0]) / np.ptp(mean_face[topology.OUTER_UPPER_LIP, 0])
-    mobility = free[:, None] * (np.clip(min(width, 1 / width), 0.6, 1), 1, 0.5)
-    mobility[:, 1] *= 1 + (_BROW_GAIN - 1) * smoothstep(mean_face[:, 1], -0.2, -0.26)
+    mobility = free[:, None] * (np.clip(width, _SMALLEST_MOUTH, 1), 1, 1)
+    # High brows have further to fall, and low ones must not cover the eyes.
+    room = np.clip(_under_brows(shape) / _under_brows(mean_face), *_BROW_ROOM)
+    reach = 1 + weights({"browDown": room - 1})
 
     owner, depth = rasterise(points[topology.triangles()], *framed.shape)
     filled = fill_smoothly(np.where(owner >= 0, depth, 0)[..., None].repeat(2, 2), owner >= 0)[..., 0]
     whole = ndimage.binary_fill_holes((owner >= 0) | polygon(points[topology.OVAL], framed.shape))
-    return FaceSurface(points, mobility, glasses, gap, depth_inside(whole), filled)
+    return FaceSurface(points, mobility, reach, glasses, gap, depth_inside(whole), filled)
+
+
+def _under_brows(shape: np.ndarray) -> float:
+    """The height of the skin between the brows and the upper lids."""
+    return (
+        shape[np.array(topology.UPPER_LIDS)[:, 2:-2], 1].mean()
+        - shape[np.array(topology.BROWS)[:, 1:5], 1].mean()
+    )
 
 
 def skin_patch(framed: FramedPhoto, cutout: Cutout, face: FaceSurface) -> Patch:

@@ -15,12 +15,24 @@ from tonguereenact.avatar.mouth import mouth_patches
 from tonguereenact.avatar.painting import sample, smoothstep
 from tonguereenact.avatar.parts import Parts
 from tonguereenact.avatar.portrait import Portrait
-from tonguereenact.avatar.rig import GRID, PART_POINTS, POSED_VERTICES, SHEET, SHEET_POINTS, SKULL_CENTRE, Rig
+from tonguereenact.avatar.rig import (
+    FACE,
+    GRID,
+    PART_POINTS,
+    POSED_VERTICES,
+    SHEET,
+    SHEET_POINTS,
+    SKULL_CENTRE,
+    Rig,
+)
 from tonguereenact.avatar.sheet import FREE_BAND, Sheet, grid_triangles, lay_sheet
+from tonguereenact.avatar.skin import Skin, normals, read_skin
+from tonguereenact.tracking import anatomy
+from tonguereenact.tracking.stages import FaceValues
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact.tracking.topology import MESH_POINTS
 from tonguereenact_kernels.cpu.splat import splat
-from tonguereenact_kernels.gaussians import ALPHA, WEIGHT, Gaussians
+from tonguereenact_kernels.gaussians import ALPHA, FIELDS, LIGHT, WEIGHT, Gaussians
 
 _LIMITS = np.radians([38, 28, 35])  # yaw, pitch and roll from a frontal photo; the last fifth is eased into
 _TIGHTEST_LIMIT = np.radians(10)
@@ -38,8 +50,13 @@ class Avatar:
     photo: np.ndarray  # uint8: the photo as it is framed, black where it does not reach
 
 
-def lift(portrait: Portrait, size: tuple[int, int], tracker: StillTracker) -> Avatar:
-    framed = fit_eyes(frame_portrait(portrait, size))
+def lift(
+    portrait: Portrait, size: tuple[int, int], tracker: StillTracker, own: FaceValues | None = None
+) -> Avatar:
+    """`own` is the photo's own expression, where it is known without the reader."""
+    framed = frame_portrait(portrait, size)
+    own = own or tracker.values(framed.image, framed.landmarks)
+    framed = fit_eyes(framed)
     cutout = cut_out(framed, tracker)
     face = shape_face(framed)
     sheet = lay_sheet(framed, cutout, face)
@@ -48,6 +65,7 @@ def lift(portrait: Portrait, size: tuple[int, int], tracker: StillTracker) -> Av
     parts, cells = Parts(), grid_triangles(GRID, GRID)
     skin = skin_patch(framed, cutout, face)
     cutout = without_lips(cutout, face, skin, framed.placement.width)
+    lighting = read_skin(framed.image, face.points)
     binding = bind(
         [
             Patch(SHEET, cells + MESH_POINTS, sheet.points[cells], cutout.colour, cutout.alpha),
@@ -58,11 +76,12 @@ def lift(portrait: Portrait, size: tuple[int, int], tracker: StillTracker) -> Av
             *(lash_patch(framed, face.points, eye) for eye in (0, 1)),
         ]
     )
+    binding = replace(binding, gaussians=lighting.creased(binding.gaussians, FACE))
     background = cutout.background.round().clip(0, 255).astype(np.uint8)
     points = np.concatenate([face.points, sheet.points, parts.points])
     _fit_colours(binding, points, framed, background)
     recess = np.concatenate([face_recess, sheet.recess, np.zeros(PART_POINTS)])
-    rig = _rig(framed, points, recess, face, sheet, parts)
+    rig = _rig(framed, points, recess, face, sheet, parts, lighting, own)
     keyed = repainted(binding, SHEET, cutout.keyed_colour, cutout.keyed_alpha)
     return Avatar(
         binding.gaussians, keyed, rig, background[framed.frame].copy(), framed.image[framed.frame].copy()
@@ -80,8 +99,8 @@ def _meet_sheet(face: FaceSurface, sheet: Sheet, unit: float) -> tuple[FaceSurfa
 
 def _fit_colours(binding: Binding, points: np.ndarray, framed: FramedPhoto, background: np.ndarray) -> None:
     """Draw the avatar at rest, and give what it lacks of the photo to the Gaussians that are seen there."""
-    vertices = np.zeros((POSED_VERTICES, 4), np.float32)
-    vertices[: len(points)] = np.column_stack([points[:, :2], np.ones((len(points), 2))])
+    vertices = np.zeros((POSED_VERTICES, FIELDS), np.float32)
+    vertices[: len(points), :LIGHT] = np.column_stack([points[:, :2], np.ones((len(points), 2))])
     fitted = np.flatnonzero(binding.seen)
     values = binding.gaussians.values
     share = (binding.seen[fitted] * values[fitted, WEIGHT])[:, None]
@@ -93,7 +112,14 @@ def _fit_colours(binding: Binding, points: np.ndarray, framed: FramedPhoto, back
 
 
 def _rig(
-    framed: FramedPhoto, points: np.ndarray, recess: np.ndarray, face: FaceSurface, sheet: Sheet, parts: Parts
+    framed: FramedPhoto,
+    points: np.ndarray,
+    recess: np.ndarray,
+    face: FaceSurface,
+    sheet: Sheet,
+    parts: Parts,
+    skin: Skin,
+    own: FaceValues,
 ) -> Rig:
     place = framed.placement
     shape = place.to_face(points)
@@ -104,12 +130,15 @@ def _rig(
     limits = np.array([-1, 1])[:, None] * np.maximum(
         _LIMITS - np.abs(turned) * np.where(turned * [[-1], [1]] > 0, 0.85, 0.55), _TIGHTEST_LIMIT
     )
+    at_camera = place.angles[:2] * (1, -1)  # the gaze of eyes that look at it
     rig = Rig(
         face=shape[:MESH_POINTS],
         mobility=face.mobility,
+        reach=face.reach,
         others=shape[MESH_POINTS:].T,
         follows_face=block_diag(sheet.follows_outline, parts.follows_lips).T,
-        follows_gaze=np.pad(parts.follows_gaze, (SHEET_POINTS, 0)),
+        eyeballs=parts.eyeballs.T,
+        across_iris=parts.across_iris.T,
         follows_head=np.pad(sheet.follows_head, (MESH_POINTS, PART_POINTS), constant_values=1),
         widening=recess / place.width * np.tanh((points[:, 0] - middle[0]) / (0.25 * place.width)),
         on_rim=(0.5 + 0.6 * smoothstep(shape[:, 1], -0.2, -0.6))
@@ -118,5 +147,14 @@ def _rig(
         rotation=place.rotation,
         place=np.array([*(place.origin[:2] - corner), place.width]),
         limits=limits,
+        light=skin.light,
+        lit=1 + normals(face.points) @ skin.light,
+        relit=anatomy.open_skin() * skin.depth,
+        lid_light=skin.lid_light,
+        own_angles=own.start,
+        own_shapes=own.shapes,
+        own_gaze=own.gaze,
+        own_creases=own.creases,
+        looking_away=own.gaze - np.clip(own.gaze, *np.sort([0 * at_camera, at_camera], 0)),
     )
     return Rig(*(np.ascontiguousarray(field, np.float32) for field in rig))

@@ -18,6 +18,7 @@ _UPPER_GAPS = [0, 0.052, 0.092, 0.126, 0.154, 0.18, 0.215]  # between teeth, fro
 _LOWER_GAPS = [0, 0.034, 0.069, 0.104, 0.134, 0.165, 0.215]
 _ROW_WIDTH, _ROW_HEIGHT, _CROWN = 0.42, 0.13, 0.07
 _ROW_POINTS = 7
+_WITH_CORNERS = 0.6
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -86,7 +87,7 @@ def _teeth(framed: FramedPhoto, face: FaceSurface, parts: Parts, light: _Light, 
     colour, alpha = _tooth_row(place.width * size, upper)
 
     # Where the biting edges lie in the photo. Shutting an open mouth lowers its upper lip and lifts its jaw.
-    edge = middle[1] + (0.027 + 0.07 * face.lip_gap if upper else 0.006 + 0.85 * face.lip_gap)
+    edge = middle[1] + (0.033 + 0.07 * face.lip_gap if upper else 0.006 + 0.85 * face.lip_gap)
     across = np.tile(np.linspace(-1, 1, _ROW_POINTS), 2)
     down = np.repeat([-_ROW_HEIGHT, 0] if upper else [0, _ROW_HEIGHT], _ROW_POINTS)
     points = np.column_stack(
@@ -101,7 +102,10 @@ def _teeth(framed: FramedPhoto, face: FaceSurface, parts: Parts, light: _Light, 
         [(across + 1) / 2 * alpha.shape[1], np.repeat([0, len(alpha)], _ROW_POINTS), 0 * across]
     )
     # Real teeth stay put, but lips borrowed from another face would then bare too much gum or no tooth.
-    first = parts.add(place.to_pixels(points), lips=(0.5, 0) if upper else (0.08, 0.8))
+    # The row's ends go with the mouth's corners, or a pout would leave them behind the cheek's faded edge.
+    ends = _WITH_CORNERS * np.column_stack([-across, across]).clip(0) ** 2
+    middles = np.outer(1 - ends.sum(1), (0.65, 0) if upper else (0.08, 0.8))
+    first = parts.add(place.to_pixels(points), lips=np.hstack([middles, ends]))
     return Patch(
         UPPER_TEETH if upper else IRISES_AND_LOWER_TEETH,
         strip + first,

@@ -2,32 +2,31 @@
 
 import numpy as np
 
-from tonguereenact.avatar.rig import PART_POINTS, SHEET_POINTS
+from tonguereenact.avatar.rig import LIP_LEADERS, PART_POINTS, SHEET_POINTS
 from tonguereenact.tracking import topology
 
 
 class Parts:
     def __init__(self) -> None:
         self.points = np.zeros((PART_POINTS, 3))  # in the framed's pixels
-        self.follows_lips = np.zeros((PART_POINTS, 2))  # the upper one, then the lower
-        self.follows_gaze, self.only_at_rest = np.zeros((2, PART_POINTS))
+        self.follows_lips = np.zeros((PART_POINTS, len(LIP_LEADERS)))
+        self.eyeballs, self.across_iris = np.zeros((2, PART_POINTS, 2))  # as in `Rig`
+        self.only_at_rest = np.zeros(PART_POINTS)
         self._used = 0
 
     def add(
         self,
         points: np.ndarray,
         *,
-        lips: tuple[float, float] = (0, 0),
-        gaze: float = 0,
+        lips: np.ndarray | float = 0,
+        eyeballs: np.ndarray | float = 0,
+        across_iris: np.ndarray | float = 0,
         only_at_rest: bool = False,
     ) -> int:
         """Points that turn with the skull. Returns the first one's index among the rig's vertices."""
         taken = slice(self._used, self._used + len(points))
         self.points[taken] = points
-        self.follows_lips[taken], self.follows_gaze[taken], self.only_at_rest[taken] = (
-            lips,
-            gaze,
-            only_at_rest,
-        )
+        self.follows_lips[taken], self.only_at_rest[taken] = lips, only_at_rest
+        self.eyeballs[taken], self.across_iris[taken] = eyeballs, across_iris
         self._used = taken.stop
         return topology.MESH_POINTS + SHEET_POINTS + taken.start

@@ -8,7 +8,7 @@ from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.lift import Avatar
 from tonguereenact.avatar.rig import POSING
 from tonguereenact.core.runtime import Runtime
-from tonguereenact.tracking.stages import MOTION_SHAPES, Motion
+from tonguereenact.tracking.stages import VALUE_SIZES, FaceValues
 from tonguereenact_engines import Array
 from tonguereenact_kernels.cpu.canvas import Canvas
 from tonguereenact_kernels.gaussians import Gaussians
@@ -44,21 +44,20 @@ class Renderer:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._posing = runtime, runtime.load(POSING)
 
-    def __call__(self, scene: Scene, motion: Motion, canvas: Canvas | None = None) -> Render:
+    def __call__(self, scene: Scene, face: FaceValues, canvas: Canvas | None = None) -> Render:
         """On a `canvas`, the CPU draws again only what has moved since the last picture on it."""
-        vertices, landmarks = self._posing(*motion, *scene.rig)
+        vertices, landmarks = self._posing(*face, *scene.rig)
         if canvas is None or not self._runtime.may_skip:
             return Render(self._runtime.splat(scene.gaussians, vertices, scene.background), landmarks)
-        with canvas.in_use(exact=not motion.shown[0]):  # at rest it is the photo, to the last level
+        with canvas.in_use(exact=not face.shown[0]):  # at rest it is the photo, to the last level
             return Render(self._runtime.splat(scene.gaussians, vertices, scene.background), landmarks)
 
 
-def at_rest() -> Motion:
+def at_rest() -> FaceValues:
     """Leaves the photo as it is. With `shown` at 1, it is a relaxed face with its lips shut."""
-    zeros = Motion(*(np.zeros(shape, np.float32) for shape in MOTION_SHAPES))
-    return zeros._replace(lids=np.ones(2, np.float32))
+    return FaceValues(*(np.zeros(size, np.float32) for size in VALUE_SIZES))
 
 
 def resting(runtime: Runtime, scene: Scene | None) -> dict[str, Any]:
     """What a renderer reads for the picture with no driver."""
-    return {"scene": scene, "motion": Motion(*map(runtime.array, at_rest())), "canvas": None}
+    return {"scene": scene, "face": FaceValues(*map(runtime.array, at_rest())), "canvas": None}

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tonguereenact.core.staging import lazy_stage
-from tonguereenact.tracking.stages import MOTION_SHAPES, Motion
+from tonguereenact.tracking.stages import VALUE_SIZES, FaceValues
 from tonguereenact.tracking.topology import INNER_LOWER_LIP, INNER_UPPER_LIP, MESH_POINTS, OVAL, UPPER_LIDS
 from tonguereenact_engines import Array, Spec
 
@@ -20,7 +20,9 @@ POSED_VERTICES = VERTICES + len(LASH_ROOTS)
 
 SHEET, BEHIND, IRISES_AND_LOWER_TEETH, UPPER_TEETH, PHOTO_MOUTH, FACE, LASHES = range(7)  # the layers
 
-LEADERS = [*OVAL, INNER_UPPER_LIP[5], INNER_LOWER_LIP[5]]  # the face's points that the others follow
+# The face's points that the others follow: its outline, each lip's middle and the mouth's corners.
+LIP_LEADERS = [INNER_UPPER_LIP[5], INNER_LOWER_LIP[5], INNER_UPPER_LIP[0], INNER_UPPER_LIP[-1]]
+LEADERS = [*OVAL, *LIP_LEADERS]
 SKULL_CENTRE = (0.0, 0.0, 0.02)  # in face space
 
 
@@ -28,10 +30,12 @@ class Rig(NamedTuple):
     """Points are in face space, and rows hold one coordinate of many points where that is faster."""
 
     face: Array  # (468, 3) as photographed
-    mobility: Array  # (468, 3) how far each point follows the driver's
+    mobility: Array  # (468, 3) how far each point follows the shapes
+    reach: Array  # (52,) how far each shape goes on this face
     others: Array  # (3, OTHER_POINTS)
-    follows_face: Array  # (38, OTHER_POINTS) each point's share of each leader's movement
-    follows_gaze: Array  # (OTHER_POINTS,)
+    follows_face: Array  # (40, OTHER_POINTS) each point's share of each leader's movement
+    eyeballs: Array  # (2, PART_POINTS) each eye's radius at the points of its iris, and 0 elsewhere
+    across_iris: Array  # (2, PART_POINTS) those points' x and y from the iris's centre
     follows_head: Array  # (VERTICES,) 1 on the head, 0 on the shoulders
     widening: Array  # (VERTICES,) sideways shift for each unit of the yaw's sine, either way
     on_rim: Array  # (VERTICES,) 1 on the head's silhouette, which narrows less than a card as it turns
@@ -39,14 +43,25 @@ class Rig(NamedTuple):
     rotation: Array  # (3, 3) the photo's pose
     place: Array  # (3,) the origin's x and y, and the face width, in output pixels
     limits: Array  # (2, 3) the least and the most yaw, pitch and roll, from the photo's pose
+    light: Array  # (3,) as in `skin.Skin`
+    lit: Array  # (468,) how much of it each point has in the photo
+    relit: Array  # (468,) how far each point's brightness follows a change in that
+    lid_light: Array  # (468, 2) as in `skin.Skin`
+    own_angles: Array  # these four are the photo's own face values
+    own_shapes: Array
+    own_gaze: Array
+    own_creases: Array
+    looking_away: Array  # (2, 2) how far the photo's eyes are turned from the camera
 
 
 _RIG_SHAPES = Rig(
     face=(MESH_POINTS, 3),
     mobility=(MESH_POINTS, 3),
+    reach=VALUE_SIZES.shapes,
     others=(3, OTHER_POINTS),
     follows_face=(len(LEADERS), OTHER_POINTS),
-    follows_gaze=(OTHER_POINTS,),
+    eyeballs=(2, PART_POINTS),
+    across_iris=(2, PART_POINTS),
     follows_head=(VERTICES,),
     widening=(VERTICES,),
     on_rim=(VERTICES,),
@@ -54,6 +69,15 @@ _RIG_SHAPES = Rig(
     rotation=(3, 3),
     place=(3,),
     limits=(2, 3),
+    light=(3,),
+    lit=(MESH_POINTS,),
+    relit=(MESH_POINTS,),
+    lid_light=(MESH_POINTS, 2),
+    own_angles=VALUE_SIZES.start,
+    own_shapes=VALUE_SIZES.shapes,
+    own_gaze=VALUE_SIZES.gaze,
+    own_creases=VALUE_SIZES.creases,
+    looking_away=VALUE_SIZES.gaze,
 )
 
 POSING = lazy_stage(
@@ -61,7 +85,7 @@ POSING = lazy_stage(
     "tonguereenact.avatar.posing.Posing",
     inputs={
         name: Spec(shape)
-        for name, shape in zip(Motion._fields + Rig._fields, MOTION_SHAPES + _RIG_SHAPES, strict=True)
+        for name, shape in zip(FaceValues._fields + Rig._fields, VALUE_SIZES + _RIG_SHAPES, strict=True)
     },
     outputs=["vertices", "landmarks"],
 )

@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from tonguereenact.avatar.renderer import Render
+from tonguereenact.backbones.motion import motion_of
 from tonguereenact.backbones.protocol import Backbone
 from tonguereenact.core.errors import InputError
 from tonguereenact.core.runtime import CpuRuntime, Runtime
 from tonguereenact.cpu.tracker import Tracker
 from tonguereenact.tracking.anatomy import mean_face
-from tonguereenact.tracking.stages import Motion
+from tonguereenact.tracking.stages import FaceValues
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact.tracking.topology import MESH_POINTS, POINTS
 
@@ -43,9 +44,9 @@ class ExternalRenderer:
     def _follow(self) -> FaceFollower:
         return FaceFollower()
 
-    def __call__(self, _scene: None, motion: Motion, _canvas: object) -> Render:
+    def __call__(self, _scene: None, face: FaceValues, _canvas: object) -> Render:
         with self._drawing:
-            render = self._backbone.render(Motion(*(self._runtime.read(part).copy() for part in motion)))
+            render = self._backbone.render(motion_of(FaceValues(*map(self._runtime.read, face))))
             picture, landmarks = self._checked(render)
             if landmarks is None:
                 landmarks = self._follow(picture)

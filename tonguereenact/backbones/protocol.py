@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from tonguereenact.avatar.renderer import Render
-from tonguereenact.tracking.stages import Motion
+from tonguereenact.backbones.motion import Motion
 
 
 class Backbone(Protocol):

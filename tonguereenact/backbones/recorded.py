@@ -7,8 +7,8 @@ import numpy as np
 
 from tonguereenact.avatar.renderer import Render
 from tonguereenact.backbones.external import FaceFollower
+from tonguereenact.backbones.motion import Motion
 from tonguereenact.core.errors import InputError
-from tonguereenact.tracking.stages import Motion
 from tonguereenact.tracking.topology import MESH_POINTS
 
 _NO_FACE = np.full((MESH_POINTS, 2), np.nan, np.float32)

@@ -16,6 +16,7 @@ from tonguereenact.core.paths import personal_segmenter
 from tonguereenact.tongue.layout import MAX_STEPS
 from tonguereenact.tongue.weights import checked
 from tonguereenact_stream.files.output import check_output, write_text
+from tonguereenact_stream.protocols import MAX_STRENGTH
 
 if TYPE_CHECKING:
     from tonguereenact import Reenactor
@@ -46,6 +47,15 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     add("--no-label", dest="label", action="store_false", help="leave out the small 'synthetic' label")
     add("--background", default="photo", metavar="KIND", help="photo (default), blur, a colour or a picture")
     add("--mirror", action="store_true", help="move like a reflection of the driver")
+    for name, what in (("expression", "the face acts"), ("head", "the head moves")):
+        add(
+            f"--{name}-strength",
+            type=strength,
+            default=1.0,
+            metavar="X",
+            help=f"how much {what}, from 0 to 2",
+        )
+    add("--eye-contact", action="store_true", help="hold the gaze on the camera")
     add("--report", type=user_path, metavar="FILE.json", help="write frame counts and timings there")
 
 
@@ -108,7 +118,8 @@ def open_reenactor(args: argparse.Namespace, portrait: Path | None) -> AbstractC
         segmenter=None if args.weights else taught_segmenter(args),
         weights=args.weights,
     )
-    reenactor.mirror = args.mirror
+    reenactor.mirror, reenactor.eye_contact = args.mirror, args.eye_contact
+    reenactor.expression_strength, reenactor.head_strength = args.expression_strength, args.head_strength
     return closing(reenactor)
 
 
@@ -154,4 +165,10 @@ def whole_number(low: int, high: int) -> Callable[[str], int]:
 def seconds(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+    return float(text)
+
+
+def strength(text: str) -> float:
+    if not 0 <= float(text) <= MAX_STRENGTH:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to {MAX_STRENGTH}")
     return float(text)

@@ -41,6 +41,10 @@ def open_reenactor(args: argparse.Namespace) -> Iterator["tonguereenact.Reenacto
         raise InputError(
             f"the output keeps the size and background of {args.reenacted}; leave out --size and --background"
         )
+    if args.eye_contact or (args.expression_strength, args.head_strength) != (1, 1):
+        raise InputError(
+            f"the output keeps the acting of {args.reenacted}; leave out --eye-contact and the strengths"
+        )
     with _pictures(args) as (pictures, size):
         if args.portrait:
             logger.warning("%s is not used: the face is that of %s", args.portrait, args.reenacted)

@@ -87,6 +87,7 @@ def _render_video(args: argparse.Namespace, opened: Opener) -> None:
     with VideoReader(args.driving) as reader:
         format_of(args.output)
         with opened() as reenactor:
+            reenactor.follow_cuts = True
 
             def reenact(frame: Frame) -> Picture:
                 nonlocal faceless

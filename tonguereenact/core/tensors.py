@@ -27,5 +27,10 @@ def ease_to_limit(values: Tensor, limit: Tensor, knee: float) -> Tensor:
     return straight + room * torch.tanh((values - straight) / room)
 
 
+def within(values: Tensor, bound: Tensor) -> Tensor:
+    """Held between 0 and `bound`, which may have either sign."""
+    return torch.clamp(values, bound.clamp(max=0), bound.clamp(min=0))
+
+
 def bell(values: Tensor) -> Tensor:
     return torch.exp(-0.5 * values.square())

@@ -12,6 +12,7 @@ from tonguereenact.core.runtime import Runtime
 from tonguereenact.cpu.tracker import Tracker
 from tonguereenact.frame.executor import Seen
 from tonguereenact.frame.passes import Pass
+from tonguereenact.tracking.stages import Acting
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact_kernels.cpu.canvas import Canvas
 
@@ -20,12 +21,17 @@ class CpuExecutor:
     def __init__(self, runtime: Runtime, still: StillTracker, passes: Sequence[Pass]) -> None:
         self._runtime, self._tracker = runtime, Tracker(runtime, still, passes)
         self._scheduler, self._finishing = self._tracker.scheduler, threading.RLock()
+        self.lock = self._tracker.lock
         self._scene: Scene | None = None  # another tool's backbone needs none
         self._canvas = Canvas()
 
-    def begin(self, frame: np.ndarray, dt: float, tongue: bool, seen: Seen) -> Callable[[], np.ndarray]:
+    def begin(
+        self, frame: np.ndarray, dt: float, tongue: bool, acting: Acting, seen: Seen
+    ) -> Callable[[], np.ndarray]:
         read, switch = self._runtime.read, self._scheduler.number(tongue)
-        started = self._tracker.start(frame, dt, tongue=switch, scene=self._scene, canvas=self._canvas)
+        started = self._tracker.start(
+            frame, dt, acting, tongue=switch, scene=self._scene, canvas=self._canvas
+        )
         seen(read(started.values["steady"]) if self._tracker.is_following else None)
 
         def finish() -> np.ndarray:

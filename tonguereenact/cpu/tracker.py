@@ -10,14 +10,14 @@ from tonguereenact.cpu.scheduler import Scheduler, Started
 from tonguereenact.frame.algorithm import Options, algorithm
 from tonguereenact.frame.passes import Event, Pass, Values, named
 from tonguereenact.tracking.lock import FaceLock
-from tonguereenact.tracking.stages import Motion
+from tonguereenact.tracking.stages import AS_DRIVEN, Acting, FaceValues
 from tonguereenact.tracking.still import StillTracker, window_around
 from tonguereenact.tracking.topology import POINTS
 from tonguereenact_engines import Array
 
 
 class Tracked(NamedTuple):
-    motion: Motion
+    face: FaceValues
     landmarks: Array  # (478, 3) in the frame's pixels, lightly filtered
     found: bool
 
@@ -28,7 +28,7 @@ class Tracker:
     _window: Array | None
 
     def __init__(self, runtime: Runtime, still: StillTracker, passes: Sequence[Pass] = ()) -> None:
-        self._runtime, self._lock = runtime, FaceLock(still)
+        self._runtime, self.lock = runtime, FaceLock(still)
         self.scheduler = Scheduler(runtime, passes or named(algorithm(Options()), "track"))
         head = self.scheduler.plan.head
         self._locating = head[: 1 + next(place for place, each in enumerate(head) if "found" in each.writes)]
@@ -37,13 +37,14 @@ class Tracker:
 
     def __call__(self, frame: np.ndarray, dt: float) -> Tracked:
         values = self.scheduler.finish(self.start(frame, dt))
-        return Tracked(values["motion"], values["steady"], self.is_following)
+        return Tracked(values["face"], values["steady"], self.is_following)
 
-    def start(self, frame: np.ndarray, dt: float, **given: Any) -> Started:
+    def start(self, frame: np.ndarray, dt: float, acting: Acting = AS_DRIVEN, **given: Any) -> Started:
         scheduler, number = self.scheduler, self.scheduler.number
         with scheduler.timing(self._locating[0].name):
             values = given | {"frame": self._runtime.array(frame), "dt": number(dt), "expected": number(1)}
             values["recalibrate"] = number(self._recalibrating)
+            values["acting"] = self._runtime.array(np.array(acting, np.float32))
             self._find(frame, dt, values)
         started = scheduler.start(values, done=len(self._locating))
         self._window = values["next_window"] if scheduler.is_set(values["found"]) else None
@@ -58,11 +59,11 @@ class Tracker:
         """The next face seen is the driver's, at rest. With none in sight, anyone may become the driver."""
         self._recalibrating = True
         if not self.is_following:
-            self._lock.reset()
+            self.lock.reset()
 
     def reset(self) -> None:
         self.scheduler.reset()
-        self._lock.reset()
+        self.lock.reset()
         self._window = None
         self._frame_shape: tuple[int, ...] | None = None
         self._recalibrating = False
@@ -70,13 +71,17 @@ class Tracker:
     def _find(self, frame: np.ndarray, dt: float, values: Values) -> None:
         if frame.shape != self._frame_shape:  # places in the old frames mean nothing now
             self._frame_shape, self._window = frame.shape, None
-            self._lock.reset()
+            self.lock.reset()
             self.scheduler.forget(Event.NEW_CAMERA)
         if self._window is not None and self._locate(self._window, values):
-            if face := self._lock.follow(frame, self._runtime.read(values["landmarks"]), dt):
+            if face := self.lock.follow(frame, self._runtime.read(values["landmarks"]), dt):
                 self.scheduler.forget(Event.NEW_DRIVER)
                 self._assume(self._runtime.array(face.landmarks), 1, values)
-        elif face := self._lock.search(frame):
+            return
+        face, is_new = self.lock.search(frame)
+        if is_new:
+            self.scheduler.forget(Event.NEW_DRIVER)
+        if face:
             self._locate(self._runtime.array(window_around(face.landmarks)), values)
         elif self._window is None:
             self._assume(self._nowhere, 0, values)

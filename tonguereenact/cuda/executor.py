@@ -20,6 +20,7 @@ from tonguereenact.cuda.static_runtime import StaticRuntime
 from tonguereenact.frame.executor import Seen
 from tonguereenact.frame.passes import Event, Pass
 from tonguereenact.tracking.lock import FaceLock
+from tonguereenact.tracking.stages import Acting
 from tonguereenact.tracking.still import Face, StillTracker, window_around
 from tonguereenact_engines.cuda.launcher import SLOTS, Launcher, Ticket
 
@@ -29,6 +30,7 @@ class _Flight:
     frame: np.ndarray
     dt: float
     tongue: bool
+    acting: Acting
     recalibrate: bool
     seen: Seen
     ticket: Ticket = field(init=False)
@@ -46,7 +48,7 @@ class CudaExecutor:
     _newcomer: Face | None
 
     def __init__(self, runtime: StaticRuntime, still: StillTracker, passes: Sequence[Pass]) -> None:
-        self._runtime, self._static, self._face_lock = runtime, StaticFrame(runtime, passes), FaceLock(still)
+        self._runtime, self._static, self.lock = runtime, StaticFrame(runtime, passes), FaceLock(still)
         self._busy = threading.RLock()
         self._flights: deque[_Flight] = deque()
         self._launcher: Launcher | None = None
@@ -54,13 +56,15 @@ class CudaExecutor:
         self._frame_shape: tuple[int, ...] | None = None
         self.reset()
 
-    def begin(self, frame: np.ndarray, dt: float, tongue: bool, seen: Seen) -> Callable[[], np.ndarray]:
+    def begin(
+        self, frame: np.ndarray, dt: float, tongue: bool, acting: Acting, seen: Seen
+    ) -> Callable[[], np.ndarray]:
         with self._busy:
             while len(self._flights) >= SLOTS or (self._flights and self._flights[0].ticket.is_ready()):
                 self._land()
             if frame.shape != self._frame_shape:
                 self._change_camera(frame.shape)
-            flight, self._recalibrating = _Flight(frame, dt, tongue, self._recalibrating, seen), False
+            flight, self._recalibrating = _Flight(frame, dt, tongue, acting, self._recalibrating, seen), False
             self._send(flight)
         return partial(self._finish, flight)
 
@@ -87,7 +91,7 @@ class CudaExecutor:
         with self._busy:
             self._recalibrating = True
             if not self._following:
-                self._face_lock.reset()
+                self.lock.reset()
 
     def reset(self) -> None:
         with self._busy:
@@ -110,17 +114,17 @@ class CudaExecutor:
             with self._static.rehearsing():
                 self._launcher = self._runtime.launcher(partial(self._static, self._up), self._up.length)
         started = perf_counter()
-        face, self._newcomer = self._newcomer, None
-        if face:
+        face, is_new, self._newcomer = self._newcomer, bool(self._newcomer), None
+        if not (face or self._following):
+            face, is_new = self.lock.search(flight.frame)
+        if is_new:
             self._static.forget(Event.NEW_DRIVER)
-        elif not self._following:
-            face = self._face_lock.search(flight.frame)
         if face:
             self._following = True
             for earlier in self._flights:
                 earlier.is_current = False
         window = window_around(face.landmarks) if face else 0
-        controls = Controls(flight.dt, flight.tongue, flight.recalibrate, bool(face), window)
+        controls = Controls(flight.dt, flight.tongue, flight.acting, flight.recalibrate, bool(face), window)
         flight.ticket = self._launcher.send(partial(self._up.fill, controls, flight.frame))
         self._flights.append(flight)
         self._total_ms["send"] += 1000 * (perf_counter() - started)
@@ -148,7 +152,7 @@ class CudaExecutor:
         if flight.is_current and not self._newcomer:
             self._following = found
             if found:
-                self._newcomer = self._face_lock.follow(flight.frame, flags.landmarks.copy(), flight.dt)
+                self._newcomer = self.lock.follow(flight.frame, flags.landmarks.copy(), flight.dt)
 
     def _mend(self, overflow: bool, nan: bool) -> None:
         """Turn to the next best path, and draw the frames in flight again."""
@@ -171,7 +175,7 @@ class CudaExecutor:
         self._lose_face()
 
     def _lose_face(self) -> None:
-        self._face_lock.reset()
+        self.lock.reset()
         self._following = False
         self._newcomer = None
 

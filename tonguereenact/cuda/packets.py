@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tonguereenact.tracking.stages import Acting
 from tonguereenact.tracking.topology import POINTS
 from tonguereenact_engines import Array
 from tonguereenact_engines.cuda.launcher import PACKET_UNIT
@@ -17,6 +18,7 @@ from tonguereenact_engines.cuda.launcher import PACKET_UNIT
 class Controls(NamedTuple):
     dt: Array
     tongue: Array
+    acting: Array
     recalibrate: Array
     searched: Array  # 1 if the host has found a face, which lies in `window`
     window: Array
@@ -56,7 +58,7 @@ class PacketLayout:
 
 
 def upward(frame_shape: tuple[int, ...]) -> PacketLayout:
-    return PacketLayout(Controls((1,), (1,), (1,), (1,), (2, 3)), frame_shape)
+    return PacketLayout(Controls((1,), (1,), (len(Acting._fields),), (1,), (1,), (2, 3)), frame_shape)
 
 
 def downward(picture_shape: tuple[int, ...]) -> PacketLayout:

@@ -52,4 +52,5 @@ def _padded(own: Gaussians, capacity: Capacity) -> Gaussians:
         triangle=grown(own.triangle, gaussians, len(own.corners)),
         barycentric=grown(own.barycentric, gaussians),
         values=grown(own.values, gaussians),
+        creases=grown(own.creases, gaussians),
     )

@@ -45,6 +45,7 @@ class StaticFrame:
             "frame": frame,
             "dt": controls.dt,
             "tongue": controls.tongue,
+            "acting": controls.acting,
             "recalibrate": torch.maximum(self._recalibrating, controls.recalibrate),
             "window": torch.where(controls.searched > 0, controls.window, self._window),
             "expected": torch.maximum(self._following, controls.searched),

@@ -1,8 +1,8 @@
 """One frame, as in the paper's Algorithm 1. The CPU derives its threads from this, and CUDA its graph.
 
-The host gives `frame`, `dt`, `tongue`, `recalibrate`, `scene` and `canvas`. Its search for the driver gives
-the `window` in which a face is `expected`. It takes back `picture`, and what the search needs: `landmarks`,
-`found`, `steady` and `next_window`.
+The host gives `frame`, `dt`, `tongue`, `acting`, `recalibrate`, `scene` and `canvas`. Its search for the
+driver gives the `window` in which a face is `expected`. It takes back `picture`, and what the search needs:
+`landmarks`, `found`, `steady` and `next_window`.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from tonguereenact.frame.passes import Event, Loader, Pass
 from tonguereenact.frame.presets import load_segmenter, load_synthesiser
 from tonguereenact.tongue.layout import DEFAULT_STEPS
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
-from tonguereenact.tracking.passes import FindLandmarks, ReadMotion
+from tonguereenact.tracking.passes import FindLandmarks, ReadExpression, ReadMotion
 from tonguereenact.tracking.stages import MOTION
 
 
@@ -30,14 +30,15 @@ class Options:
 def algorithm(options: Options) -> list[Pass]:
     return [
         Pass("track", FindLandmarks, reads="frame window expected", writes="landmarks presence found"),
+        Pass("track", ReadExpression, reads="frame landmarks", writes="readings"),
         Pass(
             "track",
             ReadMotion,
-            reads="landmarks presence found dt recalibrate last_tongue_area last_covered",
-            writes="motion shown steady next_window",
+            reads="landmarks readings acting presence found dt recalibrate last_tongue_area last_covered",
+            writes="face shown steady next_window",
             forgets={Event.NEW_DRIVER: MOTION.state, Event.NEW_CAMERA: ["frames"]},
         ),
-        Pass("render", options.renderer, reads="scene motion canvas", writes="picture anchors"),
+        Pass("render", options.renderer, reads="scene face canvas", writes="picture anchors"),
         # With the face lost or the tongue off, nothing of the camera's frame goes further than the tracker.
         Pass(
             "segment",

@@ -7,12 +7,18 @@ import numpy as np
 
 from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.lift import Avatar
+from tonguereenact.tracking.lock import FaceLock
+from tonguereenact.tracking.stages import Acting
 
 Seen = Callable[[np.ndarray | None], None]  # takes the driver's landmarks, or None if there is no driver
 
 
 class Executor(Protocol):
-    def begin(self, frame: np.ndarray, dt: float, tongue: bool, seen: Seen) -> Callable[[], np.ndarray]:
+    lock: FaceLock
+
+    def begin(
+        self, frame: np.ndarray, dt: float, tongue: bool, acting: Acting, seen: Seen
+    ) -> Callable[[], np.ndarray]:
         """Start a frame, and return what finishes it. `seen` is called by then."""
 
     def set_avatar(self, avatar: Avatar, background: Background) -> None: ...

@@ -30,7 +30,9 @@ def masked_layers(window: Tensor, tongue: Tensor, seen: Tensor) -> Tensor:
     to_pink = tongue_gain(small * gain, shrink(tongue, MAP_SIDE))
     # The level suits the whole mouth better than the skin's guess did, but the hue only the tongue.
     rest = gain * to_pink.mean(1, keepdim=True).sqrt()
-    return torch.cat([window * (seen * rest + tongue * (gain * to_pink - rest)), tongue, seen], 1)
+    pixels = window * (seen * rest + tongue * (gain * to_pink - rest))
+    # Nothing in a mouth is green or blue: that is lipstick, on the mask's rim.
+    return torch.cat([torch.minimum(pixels, pixels[:, :1]), tongue, seen], 1)
 
 
 def draft_from(layers: Tensor, opening: Tensor) -> Draft:

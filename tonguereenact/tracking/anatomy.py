@@ -21,7 +21,8 @@ LIP_MIDDLE = len(UPPER_LIP) // 2
 
 _NOSE_RIDGE = [168, 6, 197, 195, 5, 4, 1]
 _JAW_LINE = topology.OVAL[13:24]
-_ABOVE_JAW = topology.OVAL[:10] + topology.OVAL[27:]
+_ABOVE_CHEEKS = topology.OVAL[:9] + topology.OVAL[28:]
+_CHEEKS = [50, 280, 205, 425, 207, 427, 101, 330]
 _EYES = [
     point for rows in (UPPER_LID_ROWS, LOWER_LID_ROWS) for row in rows[:2] for lid in row for point in lid
 ]
@@ -35,40 +36,18 @@ def mean_face() -> np.ndarray:
 
 
 @cache
+def twins() -> np.ndarray:
+    """(478,): each point's mirror image."""
+    return np.square(mean_face()[:, None] - mean_face() * (-1, 1, 1)).sum(2).argmin(1)
+
+
+@cache
 def affine_fit() -> np.ndarray:
     """(4, 478). Times a face's landmarks, it gives the best affine map from the mean face's rigid points."""
     fit = np.zeros((4, topology.POINTS), np.float32)
     rigid = mean_face()[topology.RIGID]
     fit[:, topology.RIGID] = np.linalg.pinv(np.column_stack([rigid, np.ones(len(rigid))]))
     return fit
-
-
-@cache
-def jaw_drop() -> np.ndarray:
-    """(468, 3): the movement that parts the middle of the lips by 1."""
-    arch = np.sqrt(1 - np.linspace(-1, 1, len(topology.INNER_UPPER_LIP)) ** 2)
-    known = dict.fromkeys(_ABOVE_JAW + _NOSE_RIDGE + _EYES + [2, 50, 280], 0.0) | dict.fromkeys(
-        _JAW_LINE, 0.9
-    )
-    for rows, middle in ((UPPER_LIP_ROWS, 0.0), (LOWER_LIP_ROWS, 1.0)):
-        for row in rows:
-            known |= dict(zip(row, 0.4 + (middle - 0.4) * arch, strict=True))
-    return _spread(known)[:, None] * np.array([0, 1, 0.3], np.float32)
-
-
-@cache
-def smile() -> np.ndarray:
-    """(468, 3): the movement that lifts the mouth's corners by 1, against its middle."""
-    across = np.linspace(-1, 1, len(topology.INNER_UPPER_LIP))
-    still = dict.fromkeys(topology.OVAL + _NOSE_RIDGE + _EYES, 0.0)
-
-    def over_lips(values: np.ndarray) -> np.ndarray:
-        rows = UPPER_LIP_ROWS + LOWER_LIP_ROWS
-        return _spread(
-            still | {point: value for row in rows for point, value in zip(row, values, strict=True)}
-        )
-
-    return np.column_stack([over_lips(0.8 * across), over_lips(-0.2 - across**2), over_lips(0 * across)])
 
 
 @cache
@@ -87,7 +66,7 @@ def lip_parting() -> np.ndarray:
 def lid_parting() -> np.ndarray:
     """(468, 14): the movement that parts one pair of lid points by 1. The lashes move as one piece."""
     parting = np.zeros((topology.MESH_POINTS, len(UPPER_LID)), np.float32)
-    for rows, shares in ((UPPER_LID_ROWS, (-0.8, -0.58, -0.2)), (LOWER_LID_ROWS, (0.2, 0.14, 0.06))):
+    for rows, shares in ((UPPER_LID_ROWS, (-0.92, -0.67, -0.23)), (LOWER_LID_ROWS, (0.08, 0.06, 0.02))):
         for row, share in zip(rows, shares, strict=True):
             parting[[point for lid in row for point in lid[1:-1]], range(len(UPPER_LID))] = share
     return parting
@@ -95,16 +74,28 @@ def lid_parting() -> np.ndarray:
 
 @cache
 def mobility() -> np.ndarray:
-    """(468,): how far each point follows the driver's. The outline only seems to move, as the head turns."""
-    cheeks_and_chin = [205, 425, 207, 427, 212, 432, 204, 424, 200]
-    moving = dict.fromkeys(_LIPS + topology.BROWS[0] + topology.BROWS[1] + cheeks_and_chin, 1.0)
-    return _spread(dict.fromkeys(topology.OVAL + _NOSE_RIDGE + _EYES, 0.0) | moving)
+    """(468,): how far each point follows the shapes. The hairline and the temples hold still."""
+    moving = _LIPS + _EYES + _JAW_LINE + topology.BROWS[0] + topology.BROWS[1] + _CHEEKS
+    return _spread(dict.fromkeys(_ABOVE_CHEEKS, 0.0) | dict.fromkeys(moving, 1.0))
 
 
 @cache
-def around_mouth() -> np.ndarray:
-    """(468,): 1 on the lips, fading to 0 at the nose, eyes and outline."""
-    return _spread(dict.fromkeys(topology.OVAL + _NOSE_RIDGE + _EYES, 0.0) | dict.fromkeys(_LIPS, 1.0))
+def open_skin() -> np.ndarray:
+    """(468,): 1 on the nose, cheeks and forehead, fading to 0 at the lips, the lashes and the outline."""
+    edges = dict.fromkeys(topology.OVAL + _LIPS + _EYES, 0.0)
+    middle = _NOSE_RIDGE + _CHEEKS + topology.BROWS[0][1:5] + topology.BROWS[1][1:5] + [9, 151, 199, 98, 327]
+    return _spread(edges | dict.fromkeys(middle, 1.0))
+
+
+@cache
+def fans() -> np.ndarray:
+    """(2, 468, K): the other two corners of each point's triangles. Spare places hold the point itself."""
+    corners = np.concatenate([np.roll(topology.triangles(), turn, 1) for turn in range(3)])
+    result = np.tile(np.arange(topology.MESH_POINTS)[:, None], (2, 1, np.bincount(corners[:, 0]).max()))
+    for point in range(topology.MESH_POINTS):
+        others = corners[corners[:, 0] == point, 1:].T
+        result[:, point, : others.shape[1]] = others
+    return result
 
 
 @cache
@@ -137,10 +128,3 @@ def _laplacian() -> np.ndarray:
     links = np.zeros((topology.MESH_POINTS, topology.MESH_POINTS))
     links[start, end] = links[end, start] = 1 / np.linalg.norm(mean_face()[start] - mean_face()[end], axis=1)
     return np.diag(links.sum(1)) - links
-
-
-def lower_face() -> np.ndarray:
-    """(468,): 1 from the upper lip down, fading to 0 above the nose's tip."""
-    heights = mean_face()[: topology.MESH_POINTS, 1]
-    lip, nose = heights[topology.OUTER_UPPER_LIP].min(), heights[topology.NOSE_TIP]
-    return np.interp(heights, (2 * nose - lip, lip), (0, 1))

@@ -1,124 +1,198 @@
-"""A driver's expression, read against a neutral face that is learned as they go."""
+"""From the reader's axes to ARKit's shapes, against a neutral face that is learned as the driver goes."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from tonguereenact.core.tensors import bell, constant, mix, ramp
-from tonguereenact.tracking import anatomy, topology
+from tonguereenact.tracking import anatomy
+from tonguereenact.tracking.shapes import (
+    AXES,
+    AXIS_NAMES,
+    CREASES,
+    EYE_AXES,
+    LOOK_ANGLE,
+    SIDES,
+    axis_shapes,
+    basis,
+    weights,
+)
 
 MEMORY_S = 40.0  # how far back the neutral face looks
 CALIBRATED_S = 20.0  # what a face that the user calls neutral counts for
 _FIRST_FRAME_S = 2.0
-_SHUT_BELOW = 0.35  # shut lids read up to this open
-_LEAST_OPEN_EYE = 0.035
-_RESTING_LIFT = 0.006  # corners any higher are smiling, however long they stay there
-_JAW_SHARE = 0.55  # of an open mouth's gap; the lips make the rest
+_FACING = 0.25  # radians from the camera, at which a frame counts for 0.6
+_STIRRING = 0.12  # along an axis: how far a relaxed face strays from its own neutral,
+_STRAINING = 0.25  # how far past an axis's neutral range it is surely not relaxed,
+_LOPSIDED = 0.15  # and how far each side of it lies from the two sides' mean
+_UNFAMILIAR = 0.025  # what a frame far from the neutral face counts for, so that a wrong start is mended
+
+_SHUTTING = 0.78, 0.92  # of the way down: between these a lid hurries, and is then shut
+_SQUEEZE = 0.12  # what a squint adds to that,
+_BLINKING, _BLINK_S = 0.8, 0.3  # and what a fall of both lids within about this time does
+_BOTH_FALL = 0.1, 0.2  # of the way: as both fall this far, one that shuts takes the other along,
+_WINKING = 0.25, 0.45  # unless one eye squints this much more than the other
+
+# What is added to a reading, as a share of it. The reader leans to the middle where it is unsure.
+_UNDER_READ = {
+    "squint": 0.8,
+    "inward": 0.1,
+    "downward": 0.7,
+    "slant": 0.3,
+    "mouthSide": 0.6,
+    "jawSide": 1.0,
+    "width": 0.2,
+    "fullness": 0.6,
+    "upperLip": 0.5,
+    "jawOpen": 0.2,
+    "lowerLip": 0.8,
+    "sneer": 0.8,
+}
+_ONE_WAY = {"lid": 0.6, "brow": 0.3}, {}  # likewise, below the neutral face and above it
+
+# How far each side may lie from the two sides' mean, and still count as even with the other,
+_SLIGHT = {"lid": 0.13, "squint": 0.1, "inward": 0.08, "downward": 1.0, "brow": 0.06, "slant": 0.1}
+_CLEARLY = 2.5  # and how many times as far it keeps all of its own value
+
+_TOUCHING, _PARTED = 0.004, 0.016  # the widest gap between the lips, in face widths
+_AROUND_TONGUE = 0.045  # the least gap, in face widths,
+_TONGUE_AREA = 0.006, 0.03  # as the tongue's share of its window grows from one to the other
+LIPS_ALONE = 0.07  # the widest gap without the jaw, in face widths
+_DEEPEST_CREASE = 1.2
 
 
-class Lips(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.upper, self.lower = constant(anatomy.UPPER_LIP), constant(anatomy.LOWER_LIP)
-        self.jaw, self.parting = constant(anatomy.jaw_drop()), constant(anatomy.lip_parting())
-        self.around_tongue = constant(
-            0.045 * (1 - np.linspace(-0.9, 0.9, len(anatomy.UPPER_LIP))[:, None] ** 2)
-        )
-        self.down = constant(np.array([0.0, 1, 0]))
+def along(*stems: str) -> np.ndarray:
+    """1 for each axis whose name starts with one of these."""
+    return np.array([name.startswith(stems) for name in AXIS_NAMES], float)
 
-    def gaps(self, shape: Tensor) -> Tensor:
-        """(9, 3), from the upper lip to the lower."""
-        return shape[self.lower] - shape[self.upper]
 
-    def opening(self, shape: Tensor, tongue_area: Tensor) -> Tensor:
-        """`gaps`, but exactly zero where the lips touch, or nearly, and never shut on a tongue."""
-        gaps = self.gaps(shape)
-        gaps = gaps * ramp(gaps[:, 1:2].max(), 0.004, 0.016) * ramp(gaps[:, 1:2], 0, 0.004)
-        # The mesh often reads lips around a tongue as shut.
-        return (
-            gaps
-            + (self.around_tongue * ramp(tongue_area, 0.006, 0.03) - gaps[:, 1:2]).clamp(min=0) * self.down
-        )
+def by_axis(values: Mapping[str, float]) -> np.ndarray:
+    """Each value on the axes whose names start with its key, and 0 on the others."""
+    return sum((along(stem) * value for stem, value in values.items()), np.zeros(len(AXES)))
 
-    def with_gaps(self, shape: Tensor, gaps: Tensor) -> Tensor:
-        return shape + self.parting @ (gaps - self.gaps(shape))
 
-    def shut(self, shape: Tensor) -> Tensor:
-        shape = shape - self.jaw * _JAW_SHARE * self.gaps(shape)[anatomy.LIP_MIDDLE, 1].clamp(min=0)
-        return shape - self.parting @ self.gaps(shape)
+def _twins() -> list[int]:
+    """Each axis's fellow on the other side of the face, or itself."""
+    other = [name.replace("Left", "*").replace("Right", "Left").replace("*", "Right") for name in AXIS_NAMES]
+    return [AXIS_NAMES.index(name) for name in other]
 
 
 class NeutralFace(nn.Module):
-    """A running mean of the face with its mouth shut, in which relaxed, frontal frames count most."""
+    """A running mean of each axis, in which relaxed frames that face the camera count most."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.mouth = Lips()
-        self.mean_face = constant(anatomy.mean_face()[: topology.MESH_POINTS])
-        self.around_mouth = constant(anatomy.around_mouth()[:, None])
-        self.smile = constant(anatomy.smile())
-        # Mouth width, the corners' lift and the brows' height: each a sum over coordinates, then its range.
-        signs = np.zeros((3, topology.MESH_POINTS, 3))
-        signs[0, [61, 291], 0] = -1, 1
-        signs[1, [61, 291, 13], 1] = -0.5, -0.5, 1
-        signs[2, [105, 334, 107, 336], 1] = -0.25
-        self.signs = constant(signs.reshape(3, -1))
-        self.usual = constant(np.array([0.355, -0.003, 0.315]))
-        self.between_people = constant(np.array([0.035, 0.02, 0.04]))
-        self.while_relaxed = constant(np.array([0.012, 0.008, 0.007]))
+        low, high = np.array([axis.neutral for axis in AXES]).T
+        self.low, self.high, self.lids = constant(low), constant(high), constant(along("lid"))
+        self.twin = constant(_twins())
+        self.gains = constant(1 + np.array([by_axis(_UNDER_READ) + by_axis(side) for side in _ONE_WAY]))
+        # Eyes that glance aside say nothing of the mouth, nor a smile of the gaze.
+        regions = np.array([along("lid", "inward", "downward"), along("brow", "slant")])
+        regions = np.vstack([regions, 1 - regions.sum(0)])
+        self.same_region = constant(regions.T @ regions)
 
     def forward(
-        self, shape: Tensor, angles: Tensor, neutral: Tensor, seconds: Tensor, dt: Tensor, snap: Tensor
+        self, axes: Tensor, angles: Tensor, neutral: Tensor, seconds: Tensor, dt: Tensor, snap: Tensor
     ) -> tuple[Tensor, Tensor]:
         """`seconds` is how much relaxed time `neutral` rests on. With `snap`, this frame replaces it."""
-        gap = self.mouth.gaps(shape)[anatomy.LIP_MIDDLE, 1]
-        shut = self.mouth.shut(shape)
-        signs = self.signs @ shut.flatten()
-        strain = ((signs - self.usual) / self.between_people).square().sum() + (gap / 0.03).square()
-        shut = shut - self.smile * (signs[1] - _RESTING_LIFT).clamp(min=0) * (1 - snap)
-        # What a strained mouth looks like at rest is better guessed from the mean face.
-        guess = mix(shut, self.mean_face, self.around_mouth * 0.85 * ramp(strain, 4, 16) * (1 - snap))
-        relaxed = (1 + strain / 8) ** -4 * (bell(angles[:2].norm() / 0.25) + 0.01)
-        strange = ((signs - self.signs @ neutral.flatten()) / self.while_relaxed).square().sum()
-        weight = relaxed * torch.where(seconds > 0, dt * (0.04 + 1 / (1 + strange)), _FIRST_FRAME_S) + 1e-12
+        middle = (axes + axes[self.twin]) / 2
+        usual = torch.clamp(middle + (axes - middle).clamp(-_LOPSIDED, _LOPSIDED), self.low, self.high)
+        # What the user has called neutral is relaxed, however unusual.
+        nearest = torch.clamp(axes, torch.minimum(usual, neutral), torch.maximum(usual, neutral))
+        strain = ((axes - nearest) / _STRAINING).square()
+        guess = mix(nearest / (1 + strain), axes, snap)
+
+        relaxed = (1 + self.same_region @ strain) ** -3 * (bell(angles[:2].norm() / _FACING) + 0.01)
+        familiar = _UNFAMILIAR + 1 / (1 + ((axes - neutral) / _STIRRING) ** 4)
+        weight = relaxed * torch.where(seconds > 0, dt * familiar, _FIRST_FRAME_S) + 1e-12
         seconds = seconds * (1 - dt * relaxed / MEMORY_S).clamp(min=0) + weight
         neutral = mix(neutral, guess, torch.maximum(weight / seconds, snap))
         return neutral, torch.maximum(seconds, snap * CALIBRATED_S)
 
+    def subtract(self, axes: Tensor, neutral: Tensor) -> Tensor:
+        """A lid closes by a share of its own opening, so that narrow eyes and wide ones both shut at 1."""
+        axes = (axes - neutral) / (1 - neutral * self.lids).clamp(min=0.3)
+        return axes * torch.where(axes < 0, self.gains[0], self.gains[1])
 
-class Eyes(nn.Module):
-    """How open each eye is, as a share of its own usual opening, and where both look, in face widths."""
+
+class Blinks(nn.Module):
+    """Shuts a lid that is nearly shut. The camera and the reader seldom catch the bottom of a blink."""
 
     def __init__(self) -> None:
         super().__init__()
-        heights, gaze = np.zeros((2, topology.POINTS)), np.zeros(topology.POINTS)
-        for eye, (upper, lower) in enumerate(zip(topology.UPPER_LIDS, topology.LOWER_LIDS, strict=True)):
-            heights[eye, upper[3:6]], heights[eye, lower[3:6]] = -1 / 3, 1 / 3
-            gaze[topology.IRISES[eye]], gaze[[upper[0], upper[-1]]] = 1 / 10, -1 / 4
-        self.heights, self.gaze = constant(heights), constant(gaze)
-        self.usual_gaze = constant(gaze @ anatomy.mean_face()[:, :2])
+        squeezing = [np.outer(along("lid" + side), along("squint" + side)) for side in SIDES]
+        self.squeezing, self.lids = constant(np.sum(squeezing, 0) * _SQUEEZE), constant(along("lid"))
+        self.twin = constant(_twins())
 
-    def forward(
-        self, shape: Tensor, yaw: Tensor, usual: Tensor, seconds: Tensor, dt: Tensor, snap: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """`usual` is (4,): both heights and the gaze, at rest. It is learned only while the eyes are open."""
-        heights, gaze = self.heights @ shape[:, 1], self.gaze @ shape[:, :2]
-        first = seconds <= 0
-        usual = torch.where(first, torch.cat([heights.clamp(min=0.05), self.usual_gaze]), usual)
-        opening = heights / usual[:2].clamp(min=_LEAST_OPEN_EYE)
+    def forward(self, axes: Tensor, slow: Tensor, dt: Tensor) -> tuple[Tensor, Tensor]:
+        """`slow` follows the axes from behind, and is returned too."""
+        closed = axes.clamp(min=0)
+        falling = (closed - slow).clamp(min=0)
+        together = torch.minimum(falling, falling[self.twin])
+        ahead = axes + self.squeezing @ closed + _BLINKING * together
+        # Glare may hide most of one eye's blink, which would then show as a wink.
+        winking = ramp(((self.squeezing @ (closed - closed[self.twin])) / _SQUEEZE).abs(), *_WINKING)
+        both = ramp(together, *_BOTH_FALL) * (1 - winking)
+        ahead = mix(ahead, torch.maximum(ahead, ahead[self.twin]), both)
+        shut = mix(axes, torch.ones_like(axes), ramp(ahead, *_SHUTTING) * self.lids)
+        return shut, mix(slow, closed, dt / (dt + _BLINK_S))
 
-        awake = ramp(opening.min(), 0.45, 0.9).square()
-        weight = awake * torch.where(first, 0.5, dt) + 1e-3 * dt
-        seconds = seconds * (1 - weight / MEMORY_S).clamp(min=0) + weight
-        rate = weight / seconds
-        rates = torch.maximum(torch.cat([rate, rate, rate, rate]), snap * awake)
-        usual = mix(usual, torch.cat([heights, gaze]), rates)
 
-        # Glasses and a turned head make the eyes read unevenly: they move as one unless it is clearly a wink.
-        wink = ramp((opening[0] - opening[1]).abs(), 0.25, 0.42) * ramp(yaw.abs(), 0.6, 0.4)
-        apart = opening - opening.mean()
-        lids = opening.mean() + wink * torch.where(apart < 0, 1.8 * apart, apart)
-        share = ramp(lids, _SHUT_BELOW, 1)
-        # Bowed, or the slightest narrowing would look sleepy.
-        lids = torch.where(lids < 1, share * (1.6 - 0.6 * share), lids.clamp(max=1.3))
-        return lids, (gaze - usual[2:]) * ramp(opening.max(), 0.3, 0.7), usual, seconds
+class Paired(nn.Module):
+    """The two sides move as one until they clearly differ, or a slight error would show as a wink."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.twin, self.sign = constant(_twins()), constant(1 - 2 * along("inward"))
+        self.slight = constant(by_axis(_SLIGHT) + 1e-3)
+
+    def forward(self, axes: Tensor) -> Tensor:
+        uneven = (axes - axes[self.twin] * self.sign) / 2
+        return axes - uneven * ramp(uneven.abs() / self.slight, _CLEARLY, 1)
+
+
+class LipGaps(nn.Module):
+    """The reader's gaps, but exactly zero where the lips nearly touch, and never shut on a tongue."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.around_tongue = constant(
+            _AROUND_TONGUE * (1 - np.linspace(-0.9, 0.9, len(anatomy.UPPER_LIP)) ** 2)
+        )
+
+    def forward(self, gaps: Tensor, tongue_area: Tensor) -> Tensor:
+        gaps = gaps.clamp(min=0) * ramp(gaps.max(), _TOUCHING, _PARTED)
+        return torch.maximum(gaps, self.around_tongue * ramp(tongue_area, *_TONGUE_AREA))
+
+
+class Shapes(nn.Module):
+    """(..., axes) from the neutral face and (..., 9) gaps -> shapes, gaze and creases, as in `FaceValues`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        above, below = axis_shapes()
+        self.above, self.below = constant(above), constant(below)
+        middle = anatomy.LOWER_LIP[anatomy.LIP_MIDDLE], anatomy.UPPER_LIP[anatomy.LIP_MIDDLE]
+        parting = basis()[:, middle[0], 1] - basis()[:, middle[1], 1]
+        jaw, close = weights({"jawOpen": 1}), weights({"mouthClose": 1})
+        self.parting, self.jaw, self.close = constant(parting), constant(jaw), constant(close)
+        self.jaw_parts, self.close_parts = float(parting @ jaw), float(parting @ close)
+        self.creasing = constant(np.array([weights(shapes) for shapes in CREASES.values()]).T)
+        looking = np.zeros((len(AXES), 2, 2))
+        for eye, inward in enumerate((1, -1)):
+            looking[eye * EYE_AXES + AXIS_NAMES.index("inwardRight"), eye, 0] = inward * LOOK_ANGLE
+            looking[eye * EYE_AXES + AXIS_NAMES.index("downwardRight"), eye, 1] = LOOK_ANGLE
+        self.looking = constant(looking.reshape(len(AXES), 4))
+
+    def forward(self, axes: Tensor, gaps: Tensor, most: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """No shape exceeds `most`, which is 1 unless the user asks for more."""
+        gap = gaps[..., anatomy.LIP_MIDDLE, None]
+        shapes = axes.clamp(min=0) @ self.above + (-axes).clamp(min=0) @ self.below
+        shapes = torch.maximum(shapes, self.jaw * (gap - LIPS_ALONE) / self.jaw_parts)
+        shapes = torch.minimum(shapes, most)
+        closing = ((gap - shapes @ self.parting[:, None]) / self.close_parts).clamp(min=0)
+        shapes = shapes + self.close * torch.minimum(closing, shapes @ self.jaw[:, None])
+        gaze = (axes.clamp(-1.1, 1.1) @ self.looking).unflatten(-1, (2, 2))
+        return shapes, gaze, (shapes @ self.creasing).clamp(0.0, _DEEPEST_CREASE)

@@ -4,37 +4,39 @@ import math
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from torch import Tensor, nn
 
-from tonguereenact.core.tensors import constant, mix
+from tonguereenact.core.tensors import constant
 from tonguereenact.tracking import topology
+from tonguereenact.tracking.shapes import AXIS_NAMES
+from tonguereenact.tracking.stages import LIP_PAIRS, POSE
 
 _NOISE_RANGE = math.log(0.0004), math.log(0.012)  # in face widths
-_REST_CUTOFF = 0.2  # Hz, when nothing moves
-_POSE_RESPONSE = 0.025  # Hz for each squared unit of noise that the input is ahead by
-_POSE_NOISE, _PART_NOISE = 120.0, 0.6  # what noise alone can put into each response
-_EYE_POINTS = [
-    sorted({point for row in topology.UPPER_LID_ROWS[:2] + topology.LOWER_LID_ROWS[:2] for point in row[eye]})
-    for eye in (0, 1)
-]
-# Parts that move apart: the points that show each one's movement, the points it filters, and its response.
-_PARTS = [
-    (topology.BROWS[0] + topology.BROWS[1], range(topology.POINTS), 0.06),
-    (topology.INNER_LIPS + topology.OUTER_LIPS, None, 0.15),  # all below the nose
-    (topology.UPPER_LIDS[0] + topology.UPPER_LIDS[1], _EYE_POINTS[0] + _EYE_POINTS[1], 0.25),
-    (topology.IRISES[0] + topology.IRISES[1], topology.IRISES[0] + topology.IRISES[1], 0.15),
-]
-_MOUTH = 1
+_REST_CUTOFF = 0.2  # Hz, when nothing moves. It falls from `_DIM` on.
+_DIM = 0.002  # the noise in a dim room, in face widths
+_EDGE_CUTOFF = 0.8  # Hz, in such a room, for a change that noise could only just have made
+_MOST_EAGER = 2.0  # in good light, against that room
+_TREND_GAIN = 0.3  # of each frame's change
+
+# Each signal's scatter on a still face, as a multiple of the measured noise.
+_POSE_SCATTER = [6, 6.5, 3, 2.2, 2.5, 2.8]
+_POSE_EDGE, _READING_EDGE = 7.5, 23.0  # the largest mean square of changes, in scatters, that noise makes
+# Readings that move together, and their scatter.
+_GROUPS = {
+    ("lid", "squint"): 24,
+    ("inward", "downward"): 22,
+    ("brow", "slant"): 25,
+    ("corner", "width", "fullness", "upperLip", "lowerLip", "sneer", "puff", "jawSide", "mouthSide"): 22,
+    ("jawOpen",): 11,
+    ("gap",): 2.5,
+}
 
 
 def gain(cutoff: Tensor, dt: Tensor) -> Tensor:
     """How much of a new value a low-pass filter takes in."""
     turn = 2 * math.pi * cutoff * dt
     return turn / (turn + 1)
-
-
-def _beyond_noise(squared: Tensor, noise: float) -> Tensor:
-    return squared * squared / (squared + noise)
 
 
 class NoiseMeter(nn.Module):
@@ -59,25 +61,36 @@ class NoiseMeter(nn.Module):
 
 
 class FaceFilter(nn.Module):
-    """Filters the pose hard and the lips and lids lightly."""
+    """Holds each signal still until it moves by more than noise would move it."""
 
-    def __init__(self, mean_face: np.ndarray) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        sensing = np.zeros((len(_PARTS), topology.POINTS))
-        part_of = np.zeros(topology.POINTS, int)
-        for part, (sensed, filtered, response) in enumerate(_PARTS):
-            sensing[part, sensed] = response / len(sensed)
-            part_of[mean_face[:, 1] > 0.1 if filtered is None else list(filtered)] = part
-        self.sensing, self.part_of = constant(sensing), constant(part_of)
+        names = AXIS_NAMES + ["gap"] * LIP_PAIRS
+        scatter, groups = np.zeros(len(names)), np.zeros((len(names), len(names)))
+        for stems, each in _GROUPS.items():
+            members = np.flatnonzero([name.startswith(stems) for name in names])
+            # Half from a reading's own change, and half from its group's.
+            groups[np.ix_(members, members)] = (np.eye(len(members)) + 1 / len(members)) / 2
+            scatter[members] = each
+        pose = np.full((POSE, POSE), 1 / POSE)
+        self.sensing = constant(block_diag(pose / _POSE_EDGE, groups / _READING_EDGE))
+        self.scatter = constant(np.concatenate([_POSE_SCATTER, scatter]))
 
     def forward(
-        self, pose: Tensor, shape: Tensor, last_pose: Tensor, last_shape: Tensor, noise: Tensor, dt: Tensor
+        self, signals: Tensor, last: Tensor, trend: Tensor, noise: Tensor, frames: Tensor, dt: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Also returns the gain that keeps up with both the head and the mouth."""
-        change = pose - last_pose
-        ahead = torch.cat([change[:3] / 2, change[3:5] / pose[5].exp(), change[5:]]) / noise
-        pose_gain = gain(_REST_CUTOFF + _POSE_RESPONSE * _beyond_noise(ahead.square().sum(), _POSE_NOISE), dt)
-        squared = (shape - last_shape)[:, :2].square().sum(1) / (2 * noise.square())
-        gains = gain(_REST_CUTOFF + _beyond_noise(self.sensing @ squared, _PART_NOISE), dt)
-        shape = mix(last_shape, shape, gains[self.part_of, None])
-        return last_pose + change * pose_gain, shape, torch.maximum(pose_gain, gains[_MOUTH])
+        """`signals` are the pose and then the readings.
+
+        Returns them filtered, their trend, and the gain that keeps up with both the head and the lips.
+        """
+        change = signals - last
+        ahead = torch.cat([change[:3], change[3:5] / signals[5].exp(), change[5:]]) / (self.scatter * noise)
+        # A change too small to tell from noise in one frame shows over several.
+        trend = trend + (ahead - trend) * _TREND_GAIN
+        squared = torch.maximum(ahead.square(), trend.square() * (2 / _TREND_GAIN - 1))
+        # In good light, some noise is let through: it is too small to see, and a delay would not be.
+        moving = (self.sensing @ squared * ((_DIM / noise) ** 1.3).clamp(max=_MOST_EAGER)).clamp(max=100.0)
+        gains = gain(_REST_CUTOFF * (_DIM / noise).clamp(max=1) + _EDGE_CUTOFF * moving**3, dt)
+        gains = torch.maximum(gains, 1 / (frames + 1))  # the first frame is as noisy as any
+        lips_gain = gains[POSE + AXIS_NAMES.index("jawOpen") :].max()
+        return last + change * gains, trend * (1 - gains), torch.maximum(gains[0], lips_gain)

@@ -41,9 +41,13 @@ class Sighting:
 
 
 class FaceLock:
-    """Locks on the largest face. Once that is lost, only a face in its place or with its look is taken."""
+    """Locks on the largest face. Once that is lost, only a face in its place or with its look is taken.
+
+    With `follows_cuts`, so is any face that was never seen beside it: a film cuts from one person to another.
+    """
 
     def __init__(self, tracker: StillTracker) -> None:
+        self.follows_cuts = False
         self._tracker = tracker
         self._turns = count()
         self.reset()
@@ -59,8 +63,8 @@ class FaceLock:
         self._alive = self._searched = False
         self._since_s = self._still_s = 0.0
 
-    def search(self, frame: np.ndarray) -> Face | None:
-        """Look for the driver. All of the first frame is searched, and a part of each later one."""
+    def search(self, frame: np.ndarray) -> tuple[Face | None, bool]:
+        """The driver, and whether it is a new one. All of the first frame is searched, and part of others."""
         faces = self._tracker.faces_in(frame, self._views(frame))
         self._searched = True
         if not self._driver and faces:
@@ -69,19 +73,22 @@ class FaceLock:
         sightings = [Sighting.of(frame, face) for face in faces]
         scores = [self._likeness(sighting) for sighting in sightings]
         chosen = int(np.argmax(scores)) if faces and max(scores) > 0 else None
+        if chosen is None and self.follows_cuts and not all(map(self._is_bystander, sightings)):
+            self.reset()
+            return self.search(frame)[0], True
         known = self._strangers if chosen is None else self._others
         for index, sighting in enumerate(sightings):
             if index != chosen and not any(sighting.near(o.centre, o.size, 0.3) for o in known):
                 known.append(sighting)
         if chosen is None:
             self._missed += 1
-            return None
+            return None, False
         if self._missed > _SEAT_FREE_AFTER:
             self._strangers.clear()  # the driver may be among them
         self._missed = 0
         self._driver.append(sightings[chosen])
         self._last = faces[chosen]
-        return self._last
+        return self._last, False
 
     def follow(self, frame: np.ndarray, landmarks: np.ndarray, dt: float) -> Face | None:
         """Note where the driver is. Returns a new driver if the locked face was a picture on the wall."""
@@ -122,6 +129,9 @@ class FaceLock:
                 return 0.0
         in_place = seated or sighting.near(self._last.centre, self._last.size, 0.8)
         return like_driver + 2 * in_place if in_place or like_driver > _SAME_LOOK else 0.0
+
+    def _is_bystander(self, sighting: Sighting) -> bool:
+        return any(sighting.look @ other.look > _SAME_LOOK for other in self._others)
 
     def _seat(self) -> tuple[np.ndarray, float]:
         """Where the driver usually was, and how large."""

@@ -1,15 +1,17 @@
-"""The stage from raw landmarks to what drives an avatar."""
+"""The stage from raw landmarks and readings to face values."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from tonguereenact.core.tensors import constant, ease_to_limit, mix
-from tonguereenact.tracking import anatomy, topology
-from tonguereenact.tracking.expression import Eyes, Lips, NeutralFace
+from tonguereenact.tracking import anatomy
+from tonguereenact.tracking.acting import Performance
+from tonguereenact.tracking.expression import Blinks, LipGaps, NeutralFace, Paired
 from tonguereenact.tracking.filters import FaceFilter, NoiseMeter
 from tonguereenact.tracking.rigid import RigidFit, mesh_window
-from tonguereenact.tracking.stages import MIN_PRESENCE
+from tonguereenact.tracking.shapes import AXES, EYE_AXES
+from tonguereenact.tracking.stages import MIN_PRESENCE, POSE, FaceValues
 
 _HOLD_S = 0.4  # a lost face keeps its pose this long,
 _EASE_OUT_S = 0.7  # then eases to rest
@@ -25,13 +27,14 @@ _LEAN_LIMIT = [0.2, 0.09, 0.08]
 
 
 class MotionReader(nn.Module):
-    """See `stages.MOTION` for the arguments and `stages.Motion` for the results."""
+    """See `stages.MOTION` for the arguments and `stages.FaceValues` for the results."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.fit, self.noise, self.filter = RigidFit(), NoiseMeter(), FaceFilter(anatomy.mean_face())
-        self.mouth, self.neutral, self.eyes = Lips(), NeutralFace(), Eyes()
-        self.lower_face = constant(anatomy.lower_face()[:, None])
+        self.fit, self.noise, self.filter = RigidFit(), NoiseMeter(), FaceFilter()
+        self.gaps, self.neutral, self.paired = LipGaps(), NeutralFace(), Paired()
+        self.blinks, self.performance = Blinks(), Performance()
+        self.lower_face = constant((np.arange(len(AXES)) >= 2 * EYE_AXES).astype(float))
         self.stand_in = constant(anatomy.mean_face() * 100)
         self.drift, self.as_rest = constant(np.array(_DRIFT_S)), constant(np.array(_FIRST_FRAME_AS_REST))
         self.lean_gain, self.lean_limit = constant(np.array(_LEAN_GAIN)), constant(np.array(_LEAN_LIMIT))
@@ -39,6 +42,8 @@ class MotionReader(nn.Module):
     def forward(
         self,
         landmarks: Tensor,
+        readings: Tensor,
+        acting: Tensor,
         presence: Tensor,
         dt: Tensor,
         snap: Tensor,
@@ -46,23 +51,23 @@ class MotionReader(nn.Module):
         covered: Tensor,
         *state: Tensor,
     ) -> tuple[Tensor, ...]:
-        shown, lost_s, frames, seen_s, hidden, *face = state
-        steady, last_pose, last_shape, rest, recent, log_noise, neutral, neutral_s, eyes, eyes_s, *_ = face
-        found, never_seen = presence >= MIN_PRESENCE, neutral_s <= 0
+        shown, lost_s, frames, seen_s, hidden, engaged, slow, *face = state
+        steady, last_pose, last_readings, trend, rest, first, recent, log_noise, neutral, neutral_s = face
+        found, never_seen = presence >= MIN_PRESENCE, neutral_s[:1] <= 0
         landmarks = torch.where(found, landmarks, self.stand_in)
 
         pose, shape = self.fit(landmarks)
         recent, log_noise = self.noise(shape, recent, log_noise, frames, dt)
-        smooth_pose, smooth_shape, steady_gain = self.filter(
-            pose, shape, last_pose, last_shape, log_noise.exp(), dt
-        )
+        signals, last = torch.cat([pose, readings]), torch.cat([last_pose, last_readings])
+        smooth, trend, steady_gain = self.filter(signals, last, trend, log_noise.exp(), frames, dt)
+        smooth_pose, smooth_readings = smooth[:POSE], smooth[POSE:]
         fresh = never_seen | (shown <= 0)
         # A face found again in mid-fade is approached gently, or the avatar would jump.
         patience = ((seen_s + dt) / _CATCH_UP_S).clamp(max=1)
         anew = fresh | (frames <= 0)
         angles = torch.where(fresh, pose, mix(last_pose, smooth_pose, patience))[:3]
         pose = torch.cat([angles, torch.where(anew, pose, smooth_pose)[3:]])
-        shape = torch.where(fresh, shape, smooth_shape)
+        readings = torch.where(fresh, readings, smooth_readings)
         steady = mix(steady, landmarks, torch.where(frames > 0, steady_gain, 1.0))
 
         # Wherever the face turns up, and in whatever size of frame, it keeps the lean that it had.
@@ -71,36 +76,37 @@ class MotionReader(nn.Module):
         returned = torch.cat([rest[:3], pose[3:] - lean])
         rest = torch.where(never_seen, pose * self.as_rest, torch.where(anew, returned, rest))
         rest = mix(rest, pose, torch.maximum((dt / self.drift).clamp(max=1), snap))
+        first = torch.where(never_seen | (snap > 0), angles, first)
         hidden = torch.where(
             found, hidden + torch.clamp(covered - hidden, -dt / _REOPEN_S, dt / _SHUT_S), hidden
         )
-        learning = dt * (1 - torch.maximum(hidden, covered))
-        neutral, neutral_s = self.neutral(
-            shape[: topology.MESH_POINTS], pose, neutral, neutral_s, learning, snap
-        )
-        lids, gaze, eyes, eyes_s = self.eyes(shape, pose[0], eyes, eyes_s, dt, snap)
+        learning = dt * (1 - torch.maximum(hidden, covered) * self.lower_face)
+        neutral, neutral_s = self.neutral(readings[: len(AXES)], pose, neutral, neutral_s, learning, snap)
 
-        updated = steady, pose, shape, rest, recent, log_noise, neutral, neutral_s, eyes, eyes_s, lids, gaze
+        updated = steady, pose, readings, trend, rest, first, recent, log_noise, neutral, neutral_s
         face = [torch.where(found, new, old) for new, old in zip(updated, face, strict=True)]
-        steady, pose, shape, rest, _, _, neutral, *_, lids, gaze = face
+        steady, pose, readings, _, rest, first, _, _, neutral, _ = face
 
         lost_s = torch.where(found, 0.0, lost_s + dt)
         fade = torch.where(found, dt / _EASE_IN_S, torch.where(lost_s > _HOLD_S, -dt / _EASE_OUT_S, 0.0))
         shown = torch.where(found & never_seen, 1.0, (shown + fade).clamp(0, 1))
         seen_s = torch.where(found, torch.where(fresh, _CATCH_UP_S, seen_s + dt), 0.0)
-        frames = torch.where(found, (frames + 1).clamp(max=100), 0.0)
+        frames = torch.where(found, (frames + 1).clamp(max=1000), 0.0)
 
         moved = pose - rest
         lean = torch.cat([moved[3:5] / rest[5].exp(), moved[5:]]) * self.lean_gain
-        head = torch.cat([moved[:3], ease_to_limit(lean, self.lean_limit, 0.5)])
-        behind = hidden * hidden * (3 - 2 * hidden)
-        expression = (shape[: topology.MESH_POINTS] - neutral) * (1 - behind * self.lower_face)
-        motion = (
-            head,
-            expression,
-            self.mouth.opening(shape, tongue_area) * (1 - behind),
-            lids,
-            gaze,
-            shown * shown * (3 - 2 * shown),
-        )
-        return *motion, steady, mesh_window(steady), shown, lost_s, frames, seen_s, hidden, *face
+        head = torch.cat([moved[:3], ease_to_limit(lean, self.lean_limit, 0.5)]) * acting[1]
+        start = (first - rest[:3]) * acting[1]
+        behind = _eased(hidden)
+        axes = self.neutral.subtract(readings[: len(AXES)], neutral)
+        axes, slow = self.blinks(axes, torch.where(fresh, axes, slow), dt)
+        axes = self.paired(axes) * (1 - behind * self.lower_face)
+        gaps = self.gaps(readings[len(AXES) :], tongue_area) * (1 - behind)
+        shapes, gaze, creases, engaged = self.performance(axes, gaps, head, acting, engaged, dt)
+        values = FaceValues(head, start, shapes, gaps, gaze, creases, engaged, acting[2:], _eased(shown))
+        state = shown, lost_s, frames, seen_s, hidden, engaged, slow, *face
+        return *values, steady, mesh_window(steady), *state
+
+
+def _eased(share: Tensor) -> Tensor:
+    return share * share * (3 - 2 * share)

@@ -1,7 +1,18 @@
-"""Tracking's part in a frame: from the camera's picture to landmarks, and from those to motion."""
+"""Tracking's part in a frame: from the camera's picture to landmarks, and from both to face values."""
+
+from collections.abc import Sequence
 
 from tonguereenact.core.runtime import Runtime
-from tonguereenact.tracking.stages import MESH, MESH_SIDE, MIN_PRESENCE, MOTION, Motion
+from tonguereenact.tracking.stages import (
+    MESH,
+    MESH_SIDE,
+    MIN_PRESENCE,
+    MOTION,
+    PATCH_SIDE,
+    PATCHES,
+    READER,
+    FaceValues,
+)
 from tonguereenact_engines import Array
 
 
@@ -15,6 +26,15 @@ class FindLandmarks:
         return landmarks, presence * expected, (presence >= MIN_PRESENCE) * expected
 
 
+class ReadExpression:
+    def __init__(self, runtime: Runtime) -> None:
+        self._crop, self._place, self._read = runtime.crop, runtime.load(PATCHES), runtime.load(READER)
+
+    def __call__(self, frame: Array, landmarks: Array) -> Sequence[Array]:
+        *matrices, shape, angles = self._place(landmarks)
+        return self._read(*(self._crop(frame, matrix, PATCH_SIDE) for matrix in matrices), shape, angles)
+
+
 class ReadMotion:
     def __init__(self, runtime: Runtime) -> None:
         self._motion = runtime.load(MOTION)
@@ -22,15 +42,17 @@ class ReadMotion:
     def __call__(
         self,
         landmarks: Array,
+        readings: Array,
+        acting: Array,
         presence: Array,
         found: Array,
         dt: Array,
         recalibrate: Array,
         tongue_area: Array,
         covered: Array,
-    ) -> tuple[Motion, Array, Array, Array]:
+    ) -> tuple[FaceValues, Array, Array, Array]:
         *fields, steady, window = self._motion(
-            landmarks, presence, dt, recalibrate * found, tongue_area, covered
+            landmarks, readings, acting, presence, dt, recalibrate * found, tongue_area, covered
         )
-        motion = Motion(*fields)
-        return motion, motion.shown, steady, window
+        face = FaceValues(*fields)
+        return face, face.shown, steady, window

@@ -20,19 +20,27 @@ class RigidFit(nn.Module):
         self.neck = constant(np.array(NECK))
 
     def forward(self, landmarks: Tensor) -> tuple[Tensor, Tensor]:
+        rotation, width, origin = self.placement(landmarks)
+        neck = origin + width * (rotation @ self.neck)
+        pose = torch.cat([angles_of(rotation), neck[:2], width.log()[None]])
+        return pose, (landmarks - origin) @ rotation / width
+
+    def placement(self, landmarks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The fields of `placement.Placement`."""
         affine = self.fit @ landmarks
         linear, origin = affine[:3].T, affine[3]
         rotation = linear / (linear.square().mean() * 3 + 1e-6).sqrt()
         # Newton-Schulz steps to the nearest rotation: an SVD cannot be captured or exported.
         for _ in range(4):
             rotation = 1.5 * rotation - 0.5 * rotation @ (rotation.T @ rotation)
-        width = ((linear * rotation)[:, :2].sum() / 2).clamp(min=1)
-        yaw = -rotation[2, 0].clamp(-1, 1).asin()
-        pitch = (rotation[2, 1] / rotation[2, 2].clamp(min=1e-3)).atan()
-        roll = (rotation[1, 0] / rotation[0, 0].clamp(min=1e-3)).atan()
-        neck = origin + width * (rotation @ self.neck)
-        pose = torch.stack([yaw, pitch, roll, neck[0], neck[1], width.log()])
-        return pose, (landmarks - origin) @ rotation / width
+        return rotation, ((linear * rotation)[:, :2].sum() / 2).clamp(min=1), origin
+
+
+def angles_of(rotation: Tensor) -> Tensor:
+    yaw = -rotation[2, 0].clamp(-1, 1).asin()
+    pitch = (rotation[2, 1] / rotation[2, 2].clamp(min=1e-3)).atan()
+    roll = (rotation[1, 0] / rotation[0, 0].clamp(min=1e-3)).atan()
+    return torch.stack([yaw, pitch, roll])
 
 
 def mesh_window(landmarks: Tensor) -> Tensor:

@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+from tonguereenact.assets import FACE_READER
 from tonguereenact.core.staging import lazy_stage
-from tonguereenact.tracking.topology import MESH_POINTS, POINTS, RIGID
+from tonguereenact.tracking.anatomy import UPPER_LIP
+from tonguereenact.tracking.shapes import AXES, CREASES, SHAPES
+from tonguereenact.tracking.topology import POINTS, RIGID
 from tonguereenact_engines import Array, Spec, Stage
 
 DETECTOR_SIDE = 192
@@ -11,20 +14,38 @@ MESH_SIDE = 192
 MATTE_SIDE = 256
 BOX_TO_WINDOW = 1.5  # the mesh was trained with this much room around the face
 MIN_PRESENCE = 0.5  # below this, the mesh's window holds no face
+PATCH_SIDE = 128  # the reader halves it, which averages noise away
+POSE = 6  # yaw, pitch, roll, x, y and the log of the width
+LIP_PAIRS = len(UPPER_LIP)
+READINGS = len(AXES) + LIP_PAIRS
 
 
-class Motion(NamedTuple):
-    """What drives an avatar. Lengths are in face widths, in face space (see `anatomy`)."""
+class FaceValues(NamedTuple):
+    """All that crosses from the driver's face to an avatar. Pairs are in the picture's order."""
 
-    head: Array  # (6,) yaw, pitch and roll in radians; shift in x and y; log zoom
-    expression: Array  # (468, 3) from the driver's neutral face
-    lip_gaps: Array  # (9, 3) from the upper lip to the lower
-    lids: Array  # (2,) 0 is shut, 1 as usual
-    gaze: Array  # (2,) the irises' shift
+    head: Array  # (6,) from the driver's rest: yaw, pitch and roll in radians, shift in face widths, log zoom
+    start: Array  # (3,) those angles when the driver was first seen
+    shapes: Array  # (52,) in the order of `shapes.SHAPES`
+    lip_gaps: Array  # (9,) from the upper lip down to the lower, in face widths
+    gaze: Array  # (2, 2) each eye's turn to the picture's right and down, in radians
+    creases: Array  # (10,) in the order of `shapes.CREASES`
+    engaged: Array  # (1,) 1 while the driver emotes; it fades once they stop
+    eye_contact: Array  # (1,) 1 while the gaze is held on the camera
     shown: Array  # (1,) 0 leaves the photo as it is, 1 applies all of the above
 
 
-MOTION_SHAPES = Motion((6,), (MESH_POINTS, 3), (9, 3), (2,), (2,), (1,))
+VALUE_SIZES = FaceValues((6,), (3,), (len(SHAPES),), (LIP_PAIRS,), (2, 2), (len(CREASES),), (1,), (1,), (1,))
+
+
+class Acting(NamedTuple):
+    """The user's controls."""
+
+    expression_strength: float = 1.0
+    head_strength: float = 1.0
+    eye_contact: bool = False
+
+
+AS_DRIVEN = Acting()
 
 
 def _network(name: str, module: str, inputs: dict[str, Spec], outputs: list[str]) -> Stage:
@@ -39,32 +60,49 @@ DETECTOR = _network("detector", "Detector", _window(DETECTOR_SIDE), ["scores", "
 MESH = _network("mesh", "FaceMesh", {**_window(MESH_SIDE), "matrix": Spec((2, 3))}, ["landmarks", "presence"])
 MATTE = _network("matte", "Matte", _window(MATTE_SIDE), ["matte"])
 
-_ONE, _POSE, _POINTS = Spec((1,)), Spec((6,)), Spec((POINTS, 3))
+_ONE, _POSE, _POINTS = Spec((1,)), Spec((POSE,)), Spec((POINTS, 3))
+_PATCH, _AXES = Spec((PATCH_SIDE, PATCH_SIDE, 3), "uint8"), Spec((len(AXES),))
+PATCHES = lazy_stage(
+    "patches",
+    "tonguereenact.tracking.patches.PlacePatches",
+    inputs={"landmarks": _POINTS},
+    outputs=["first_eye", "second_eye", "mouth", "shape", "angles"],
+)
+READER = lazy_stage(
+    "reader",
+    "tonguereenact.tracking.reader.FaceReader",
+    inputs={
+        "first_eye": _PATCH,
+        "second_eye": _PATCH,
+        "mouth": _PATCH,
+        "shape": _POINTS,
+        "angles": Spec((3,)),
+    },
+    outputs=["readings"],
+    weights=[FACE_READER],
+)
 MOTION = lazy_stage(
     "motion",
     "tonguereenact.tracking.motion.MotionReader",
     inputs={
         "landmarks": _POINTS,
-        "presence": _ONE,
-        "dt": _ONE,
-        "recalibrate": _ONE,
-        "tongue_area": _ONE,
-        "covered": _ONE,
+        "readings": Spec((READINGS,)),
+        "acting": Spec((len(Acting._fields),)),
+        **dict.fromkeys(["presence", "dt", "recalibrate", "tongue_area", "covered"], _ONE),
     },
-    outputs=[*Motion._fields, "steady_landmarks", "next_window"],
+    outputs=[*FaceValues._fields, "steady_landmarks", "next_window"],
     state={
-        **dict.fromkeys(["shown", "lost_s", "frames", "seen_s", "hidden"], _ONE),
+        **dict.fromkeys(["shown", "lost_s", "frames", "seen_s", "hidden", "engaged"], _ONE),
+        "slow_axes": _AXES,
         "steady_landmarks": _POINTS,
         "pose": _POSE,
-        "shape": _POINTS,
+        "smooth_readings": Spec((READINGS,)),
+        "trend": Spec((POSE + READINGS,)),
         "rest_pose": _POSE,
+        "first_angles": Spec((3,)),
         "recent": Spec((2, len(RIGID), 2)),
         "log_noise": _ONE,
-        "neutral": Spec((MESH_POINTS, 3)),
-        "neutral_s": _ONE,
-        "usual_eyes": Spec((4,)),
-        "usual_eyes_s": _ONE,
-        "lids": Spec(MOTION_SHAPES.lids),
-        "gaze": Spec(MOTION_SHAPES.gaze),
+        "neutral": _AXES,
+        "neutral_s": _AXES,
     },
 )

@@ -16,7 +16,17 @@ from tonguereenact.tracking.detector import (
     tile_views,
     whole_view,
 )
-from tonguereenact.tracking.stages import BOX_TO_WINDOW, MATTE, MATTE_SIDE, MESH, MESH_SIDE, MIN_PRESENCE
+from tonguereenact.tracking.passes import ReadExpression, ReadMotion
+from tonguereenact.tracking.stages import (
+    AS_DRIVEN,
+    BOX_TO_WINDOW,
+    MATTE,
+    MATTE_SIDE,
+    MESH,
+    MESH_SIDE,
+    MIN_PRESENCE,
+    FaceValues,
+)
 from tonguereenact_engines import Runner
 from tonguereenact_kernels.cpu.windows import crop
 
@@ -59,6 +69,10 @@ class StillTracker:
     @cached_property
     def _matte(self) -> Runner:
         return CpuRuntime().load(MATTE)
+
+    @cached_property
+    def _expression(self) -> ReadExpression:
+        return ReadExpression(CpuRuntime())
 
     def landmarks(self, image: np.ndarray) -> np.ndarray | None:
         """(478, 3) for the largest face, in pixels with centres at +0.5, or None."""
@@ -110,6 +124,12 @@ class StillTracker:
         return cv2.resize(
             (direct + mirrored[:, ::-1]) / 2, image.shape[1::-1], interpolation=cv2.INTER_LINEAR
         )
+
+    def values(self, image: np.ndarray, landmarks: np.ndarray) -> FaceValues:
+        """What this face would read as, if it were a driver's first frame."""
+        landmarks, (zero, one) = landmarks.astype(np.float32), np.eye(2, 1, -1, np.float32)
+        (readings,), acting = self._expression(image, landmarks), np.array(AS_DRIVEN, np.float32)
+        return ReadMotion(CpuRuntime())(landmarks, readings, acting, one, one, one / 30, zero, zero, zero)[0]
 
     def _score(self, image: np.ndarray, face: Face, span: float) -> float:
         """The detector's score for a face, in a view `span` times its size, or 0."""

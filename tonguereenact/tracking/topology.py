@@ -39,7 +39,9 @@ LOWER_LID_ROWS = [
 ]
 UPPER_LIDS, LOWER_LIDS = UPPER_LID_ROWS[0], LOWER_LID_ROWS[0]
 IRISES = [[468, 469, 470, 471, 472], [473, 474, 475, 476, 477]]  # the centre, then the rim
+# Each brow's lower edge and then its upper, from the temple inward; and the skin just under it.
 BROWS = [[46, 53, 52, 65, 55, 70, 63, 105, 66, 107], [276, 283, 282, 295, 285, 300, 293, 334, 296, 336]]
+UNDER_BROWS = [[225, 224, 223, 222, 221], [445, 444, 443, 442, 441]]
 OUTER_EYE_CORNERS = [33, 263]
 EARS = [234, 454]  # where the face meets them
 NOSE_TIP = 1

@@ -10,10 +10,10 @@ import numpy as np
 
 from tonguereenact_kernels.cpu.jit import kernel
 from tonguereenact_kernels.cpu.splat import TILE, draw_tiles, splat, tiles_of
-from tonguereenact_kernels.gaussians import MAX_STRETCH, RADIUS, Gaussians
+from tonguereenact_kernels.gaussians import FIELDS, LIGHT, MAX_STRETCH, RADIUS, Gaussians
 
 SLACK = 1 / 8  # pixels that a vertex may stray from where it was drawn. H.264 moves in steps twice as large.
-_NEARNESS_SLACK, _OPACITY_SLACK = 0.005, 1 / 255
+_NEARNESS_SLACK, _OPACITY_SLACK, _SHADE_SLACK = 0.005, 1 / 255, 1 / 255
 _REACH = RADIUS * MAX_STRETCH
 _WILD = 1e9
 
@@ -32,7 +32,7 @@ class Canvas:
     def __init__(self) -> None:
         self._scene: tuple[Gaussians | None, np.ndarray | None] = None, None
         self._slack = 1
-        self._vertices = np.zeros((0, 4), np.float32)
+        self._vertices = np.zeros((0, FIELDS), np.float32)
         self.redrawn = np.zeros((0, 0), bool)  # by the last frame, for each tile
 
     @contextmanager
@@ -70,10 +70,13 @@ def _add_drift(drift: np.ndarray, corners: np.ndarray, before: np.ndarray, now: 
         moved = math.sqrt(dx * dx + dy * dy) / SLACK
         nearer = abs(now[v, 2] - before[v, 2]) / (_NEARNESS_SLACK * abs(now[v, 2]) + 1e-9)
         clearer = abs(now[v, 3] - before[v, 3]) / _OPACITY_SLACK
-        if not moved + nearer + clearer < _WILD:
+        lighter = 0.0
+        for field in range(LIGHT, FIELDS):
+            lighter += abs(now[v, field] - before[v, field]) / _SHADE_SLACK
+        if not moved + nearer + clearer + lighter < _WILD:
             drift[:] = np.inf
             return
-        steps[v] = max(moved, nearer, clearer)
+        steps[v] = max(moved, nearer, clearer, lighter)
     for t in range(len(corners)):
         triangle = i, j, k = corners[t, 0], corners[t, 1], corners[t, 2]
         step = max(steps[i], steps[j], steps[k])

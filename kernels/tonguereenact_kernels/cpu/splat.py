@@ -26,12 +26,16 @@ from tonguereenact_kernels.cpu.lanes import (
 )
 from tonguereenact_kernels.cpu.layers import ASIDE_LANES, BORDER, GROUP, OPTIONS, inner
 from tonguereenact_kernels.gaussians import (
+    ALPHA,
     COVER,
+    CREASES,
     LANES,
     LAYERS,
+    LIGHT,
     MAX_STRETCH,
     NEARNESS_SQUARINGS,
     RADIUS,
+    TINT,
     Gaussians,
 )
 
@@ -68,11 +72,12 @@ def draw_tiles(
 ) -> None:
     """Draw the tiles of a contiguous picture that are True, and leave the rest of it as it is."""
     width = picture.shape[1]
-    barycentric, values, vertices, background = map(
-        np.ascontiguousarray, (gaussians.barycentric, gaussians.values, vertices, background)
+    barycentric, values, creases, vertices, background = map(
+        np.ascontiguousarray,
+        (gaussians.barycentric, gaussians.values, gaussians.creases, vertices, background),
     )
     footprints, rows = _footprints(gaussians.corners, gaussians.per_cell, vertices, width)
-    mesh = gaussians.corners, gaussians.first, barycentric, values, vertices, footprints
+    mesh = gaussians.corners, gaussians.first, barycentric, values, creases, vertices, footprints
     starts = gaussians.layer.searchsorted(np.arange(LAYERS + 1))  # each layer's first triangle
     job = mesh, starts, rows, background, picture, tiles
     bands = np.flatnonzero(tiles.any(1))
@@ -143,8 +148,8 @@ def _draw_bands(
     sums = _aligned_zeros((TILE + 2 * BORDER) * (width + 2 * BORDER) * LANES)
     batch = (
         np.empty(WIDTH, np.int32),
-        _aligned_zeros((_WIDEST_STAMP**2 + 1) * WIDTH),
-        _aligned_zeros(2 * LANES),
+        _aligned_zeros((_WIDEST_STAMP**2 + 2) * WIDTH),
+        _aligned_zeros(3 * LANES),
     )
     strips, depth = -(-width // WIDTH), len(starts) - 1
     touched, showing = np.empty((depth, strips, 2), np.int64), np.empty(strips * WIDTH // GROUP, np.uint32)
@@ -190,7 +195,7 @@ def _add_triangle(
     """A vector of Gaussians is placed and weighed at once. Then each is stamped, all its lanes at once."""
     top, height, width = band
     cells, falloffs, scales = batch
-    corners, first, barycentric, values, vertices, footprints = mesh
+    corners, first, barycentric, values, creases, vertices, footprints = mesh
     i, j, k = corners[t, 0], corners[t, 1], corners[t, 2]
     xx, xy, yy = footprints[t, _XX], footprints[t, _XY], footprints[t, _YY]
     across, down = int(footprints[t, _ACROSS]), int(footprints[t, _DOWN])
@@ -199,7 +204,16 @@ def _add_triangle(
     for lane in range(COVER):
         scales[lane] = footprints[t, _DENSITY]
     scales[LANES + COVER] = footprints[t, _DENSITY] * vertices[i, 3]
-    by_nearness, by_opacity = load_row(scales, 0), load_row(scales, LANES)
+    for lane in range(ALPHA):
+        scales[2 * LANES + lane] = footprints[t, _DENSITY] * TINT[lane]
+    by_nearness, by_opacity, by_shade = (
+        load_row(scales, 0),
+        load_row(scales, LANES),
+        load_row(scales, 2 * LANES),
+    )
+    shaded = False  # most triangles are not, and need not read their creases
+    for field in range(LIGHT, CREASES + 2):
+        shaded |= (vertices[i, field] != 0) | (vertices[j, field] != 0) | (vertices[k, field] != 0)
 
     for start in range(first[t], first[t + 1], WIDTH):
         for line in range(0, 2 * WIDTH, _LINE):
@@ -217,6 +231,12 @@ def _add_triangle(
         for _ in range(NEARNESS_SQUARINGS):
             near = near * near
         store(falloffs, nearness_at, near)
+        if shaded:
+            one, other = load_pairs(creases, 2 * start, first[t + 1] - start)
+            shade = _between(vertices, (i, j, k), LIGHT, u, v)
+            shade = shade + one * _between(vertices, (i, j, k), CREASES, u, v)
+            shade = shade + other * _between(vertices, (i, j, k), CREASES + 1, u, v)
+            store(falloffs, nearness_at + WIDTH, near * shade)
         offset, conic = (column + 0.5 - x, row + 0.5 - y), (xx, xy, yy)
         if usual:
             _weigh(falloffs, offset, conic, 3, 3)
@@ -229,6 +249,8 @@ def _add_triangle(
             inside &= inside - 1
             prefetch(values, (start + lane + _AHEAD) * LANES)
             scale = by_nearness * falloffs[np.uint64(nearness_at + lane)] + by_opacity
+            if shaded:
+                scale = scale + by_shade * falloffs[np.uint64(nearness_at + WIDTH + lane)]
             lanes = load_row(values, (start + lane) * LANES) * scale
             if usual:
                 _stamp(sums, cells[np.uint64(lane)], stride, lanes, falloffs, lane, 3, 3)

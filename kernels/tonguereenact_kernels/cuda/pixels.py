@@ -13,17 +13,29 @@ from tonguereenact_kernels.tiles.binning import tile_grid
 from tonguereenact_kernels.tiles.projection import Projected
 
 _SHARED = {
-    rule: ["RADIUS", "MAX_STRETCH", "NEARNESS_SQUARINGS", "LAYERS", "LANES", "ALPHA", "WEIGHT", "COVER"],
+    rule: [
+        *("RADIUS", "MAX_STRETCH", "NEARNESS_SQUARINGS", "LAYERS", "LANES", "ALPHA", "WEIGHT", "COVER"),
+        *("FIELDS", "LIGHT", "CREASES", "TINT"),
+    ],
     projection: ["OPACITY", "STEEPNESS", "REACH", "GAIN"],
     binning: ["TILE"],
 }
 
 
 def pixel_source() -> str:
-    numbers = {name: getattr(module, name) for module, names in _SHARED.items() for name in names}
-    lines = [f"#define {name} {number}{'f' * isinstance(number, float)}" for name, number in numbers.items()]
+    lines = [
+        f"#define {name} {_literal(getattr(module, name))}"
+        for module, names in _SHARED.items()
+        for name in names
+    ]
     files = [Path(__file__).with_name(name).read_text("utf-8") for name in ("windows.cuh", "splat.cuh")]
     return "\n".join([*lines, *files])
+
+
+def _literal(value: float | tuple[float, ...]) -> str:
+    if isinstance(value, tuple):
+        return "{" + ", ".join(map(_literal, value)) + "}"
+    return f"{value}{'f' * isinstance(value, float)}"
 
 
 class PixelKernels:
@@ -65,5 +77,5 @@ class PixelKernels:
 
 
 def _mesh(gaussians: Gaussians, vertices: Tensor) -> tuple[Tensor | int, ...]:
-    corners, layer, per_cell, _, triangle, barycentric, values = gaussians
-    return corners, layer, per_cell, triangle, barycentric, values, len(triangle), vertices
+    corners, layer, per_cell, _, triangle, barycentric, values, creases = gaussians
+    return corners, layer, per_cell, triangle, barycentric, values, creases, len(triangle), vertices

@@ -1,7 +1,7 @@
 // reference/splat.py and tiles/projection.py. The capitals are defined from their Python namesakes.
 
 #define MESH const int* corners, const int* layers, const float* per_cell, const int* triangles, \
-    const float* barycentric, const float* values, int count, const float* vertices
+    const float* barycentric, const float* values, const float* creases, int count, const float* vertices
 
 struct alignas(16) Lanes { float of[LANES]; };
 
@@ -15,11 +15,11 @@ struct Placed {
 // False for a Gaussian that is not seen.
 __device__ inline bool place(MESH, int index, Placed& own) {
     int triangle = triangles[index];
-    const float *first = vertices + 4 * corners[3 * triangle], *cell = per_cell + 4 * triangle;
-    float edges[2][3], point[3];
-    for (int axis = 0; axis < 3; axis++) {
+    const float *first = vertices + FIELDS * corners[3 * triangle], *cell = per_cell + 4 * triangle;
+    float edges[2][FIELDS], point[FIELDS];
+    for (int axis = 0; axis < FIELDS; axis++) {
         for (int edge = 0; edge < 2; edge++)
-            edges[edge][axis] = vertices[4 * corners[3 * triangle + 1 + edge] + axis] - first[axis];
+            edges[edge][axis] = vertices[FIELDS * corners[3 * triangle + 1 + edge] + axis] - first[axis];
         point[axis] = first[axis] + barycentric[2 * index] * edges[0][axis] + barycentric[2 * index + 1] * edges[1][axis];
     }
     float a = edges[0][0] * cell[0] + edges[1][0] * cell[2], b = edges[0][0] * cell[1] + edges[1][0] * cell[3];
@@ -42,6 +42,9 @@ __device__ inline bool place(MESH, int index, Placed& own) {
     for (int turn = 0; turn < NEARNESS_SQUARINGS; turn++) near *= near;
     own.values = ((const Lanes*)values)[index];
     for (int lane = 0; lane < LANES; lane++) own.values.of[lane] *= density * (lane == COVER ? first[3] : near);
+    float shade = point[LIGHT] + creases[2 * index] * point[CREASES] + creases[2 * index + 1] * point[CREASES + 1];
+    const float tint[ALPHA] = TINT;
+    for (int lane = 0; lane < ALPHA; lane++) own.values.of[lane] *= 1.f + shade * tint[lane];
     return true;
 }
 
@@ -52,7 +55,7 @@ KERNEL scatter(MESH, int height, int width, Lanes* sums) {
     wait_for_earlier_kernels();
     int index = blockIdx.x * BLOCK + threadIdx.x;
     Placed own;
-    if (index >= count || !place(corners, layers, per_cell, triangles, barycentric, values, count, vertices, index, own))
+    if (index >= count || !place(corners, layers, per_cell, triangles, barycentric, values, creases, count, vertices, index, own))
         return;
     int left = held(own.x - own.reach_x + 0.5f, width), right = held(own.x + own.reach_x + 0.5f, width);
     int top = held(own.y - own.reach_y + 0.5f, height), bottom = held(own.y + own.reach_y + 0.5f, height);
@@ -79,7 +82,7 @@ KERNEL project(MESH, int rows, int columns, float* centres, float* conics, Lanes
     int index = blockIdx.x * BLOCK + threadIdx.x;
     if (index >= count) return;
     Placed own = {};
-    bool seen = place(corners, layers, per_cell, triangles, barycentric, values, count, vertices, index, own);
+    bool seen = place(corners, layers, per_cell, triangles, barycentric, values, creases, count, vertices, index, own);
     int left = held(floorf((own.x - REACH * own.reach_x) / TILE), columns);
     int across = held(ceilf((own.x + REACH * own.reach_x) / TILE), columns) - left;
     int top = held(floorf((own.y - REACH * own.reach_y) / TILE), rows - 1);

@@ -8,17 +8,20 @@ from torch import Tensor
 from tonguereenact_kernels.gaussians import (
     ALPHA,
     COVER,
+    CREASES,
     LAYERS,
+    LIGHT,
     MAX_STRETCH,
     NEARNESS_POWER,
     RADIUS,
+    TINT,
     WEIGHT,
     Gaussians,
 )
 
 
 def splat(gaussians: Gaussians, vertices: Tensor, background: Tensor) -> Tensor:
-    """Posed (V, 4) vertices and a uint8 (H, W, 3) background to a new uint8 picture."""
+    """Posed (V, FIELDS) vertices and a uint8 (H, W, 3) background to a new uint8 picture."""
     height, width = background.shape[:2]
     centres, conics, values = place(gaussians, vertices)
     (x, y), (xx, xy, yy) = centres.T, conics.T[..., None]
@@ -41,14 +44,16 @@ def splat(gaussians: Gaussians, vertices: Tensor, background: Tensor) -> Tensor:
 def place(gaussians: Gaussians, vertices: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Each Gaussian's (N, 2) centre, (N, 3) falloff terms, and (N, COVER + 1) weighted values."""
     corners = vertices[gaussians.corners]
-    edges = corners[:, 1:, :3] - corners[:, :1, :3]
+    edges = corners[:, 1:] - corners[:, :1]
     conic, density = _footprints(edges[..., :2].transpose(1, 2) @ gaussians.per_cell)
 
     owner = gaussians.triangle
-    x, y, nearness = (corners[owner, 0, :3] + (gaussians.barycentric[..., None] * edges[owner]).sum(1)).T
-    near, opacity = nearness**NEARNESS_POWER, corners[owner, 0, 3]
-    scales = torch.stack([near] * COVER + [opacity], 1) * (density[owner] * (opacity > 0))[:, None]
-    return torch.stack([x, y], 1), conic[owner], gaussians.values[:, : COVER + 1] * scales
+    fields = corners[owner, 0] + (gaussians.barycentric[..., None] * edges[owner]).sum(1)
+    near, opacity = fields[:, 2] ** NEARNESS_POWER, corners[owner, 0, 3]
+    shade = fields[:, LIGHT] + (fields[:, CREASES:] * gaussians.creases).sum(1)
+    scales = torch.stack([*(near * (1 + shade * tint) for tint in TINT), near, near, opacity], 1)
+    scales = scales * (density[owner] * (opacity > 0))[:, None]
+    return fields[:, :2], conic[owner], gaussians.values[:, : COVER + 1] * scales
 
 
 def lay_over(sums: Tensor, background: Tensor) -> Tensor:

@@ -8,20 +8,18 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
+from tonguereenact_stream.protocols import MAX_STRENGTH
 from tonguereenact_stream.studio.access import Access
 from tonguereenact_stream.studio.portraits import PortraitFile
 from tonguereenact_stream.studio.requests import MAX_UPLOAD_BYTES, read_body
-from tonguereenact_stream.studio.studio import Studio
+from tonguereenact_stream.studio.studio import STRENGTHS, SWITCHES, Studio
 
 MAX_SETTINGS_BYTES = 1000
 
 _SETTINGS = {
-    "tongue": bool,
-    "mirror": bool,
-    "virtual_camera": bool,
-    "recording": bool,
-    "portrait": str,
-    "background": str,
+    **dict.fromkeys([*SWITCHES, "virtual_camera", "recording"], (bool,)),
+    **dict.fromkeys(STRENGTHS, (int, float)),
+    **dict.fromkeys(["portrait", "background"], (str,)),
 }
 # Nothing else: the processor would take any other text as the path of a file.
 _BACKGROUND = re.compile(r"photo|blur|#[0-9a-fA-F]{6}")
@@ -47,8 +45,8 @@ class Controls:
             await studio.outputs.switch_camera(settings["virtual_camera"])
         if "recording" in settings:
             await studio.outputs.switch_recording(settings["recording"])
-        studio.processor.tongue = settings.get("tongue", studio.processor.tongue)
-        studio.processor.mirror = settings.get("mirror", studio.processor.mirror)
+        for name in settings.keys() & {*SWITCHES, *STRENGTHS}:
+            setattr(studio.processor, name, settings[name])
         await studio.refresh()
         return await self.state(request)
 
@@ -94,9 +92,11 @@ async def _read_settings(request: web.Request) -> dict:
     except (ValueError, RecursionError):
         settings = None
     if not isinstance(settings, dict) or any(
-        type(value) is not _SETTINGS.get(key) for key, value in settings.items()
+        type(value) not in _SETTINGS.get(key, ()) for key, value in settings.items()
     ):
         raise web.HTTPBadRequest(text=f"send a JSON object with any of {', '.join(_SETTINGS)}")
     if not _BACKGROUND.fullmatch(settings.get("background", "photo")):
         raise web.HTTPBadRequest(text="a background is photo, blur or a colour such as #00b140")
+    if not all(0 <= settings.get(name, 1) <= MAX_STRENGTH for name in STRENGTHS):
+        raise web.HTTPBadRequest(text=f"a strength is a number from 0 to {MAX_STRENGTH}")
     return settings

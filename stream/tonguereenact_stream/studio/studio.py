@@ -18,6 +18,10 @@ from tonguereenact_stream.studio.outputs import Outputs
 from tonguereenact_stream.studio.portraits import MAX_PORTRAITS, PortraitFile, thumbnail
 from tonguereenact_stream.studio.room import Room
 
+# The processor's own controls, which the page reads and sets by name.
+SWITCHES = ("tongue", "mirror", "eye_contact")
+STRENGTHS = ("expression_strength", "head_strength")
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -106,8 +110,7 @@ class Studio:
             ],
             "portrait": self._portrait.id,
             "background": self._background,
-            "tongue": self.processor.tongue,
-            "mirror": self.processor.mirror,
+            **{name: getattr(self.processor, name) for name in SWITCHES + STRENGTHS},
             "virtual_camera": outputs.camera and outputs.camera.name,
             "recording": outputs.recording is not None,
             "last_recording": outputs.last_recording and str(outputs.last_recording),

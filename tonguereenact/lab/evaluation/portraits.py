@@ -15,8 +15,9 @@ from tonguereenact.avatar.renderer import Render, Renderer, Scene, at_rest
 from tonguereenact.avatar.rig import FACE, LASHES, SHEET
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.tracking import anatomy, topology
+from tonguereenact.tracking.shapes import SHAPES, SIDES, basis, weights
 from tonguereenact.tracking.signals import Figures, read_face
-from tonguereenact.tracking.stages import Motion
+from tonguereenact.tracking.stages import FaceValues
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact_kernels.gaussians import ALPHA
 
@@ -24,14 +25,16 @@ TURNS = [(30, 0), (-30, 0), (0, 20), (0, -20)]  # yaw and pitch, in degrees
 _SHOWS_THROUGH = 64  # levels, of the 255 by which what lies behind was changed
 
 
-def posed(yaw: float = 0, pitch: float = 0, lids: tuple[float, float] = (1, 1), jaw: float = 0) -> Motion:
-    """A driver's motion, with angles in degrees and the lips `jaw` face widths apart."""
-    drop = anatomy.jaw_drop() * jaw
+def posed(yaw: float = 0, pitch: float = 0, lids: tuple[float, float] = (1, 1), jaw: float = 0) -> FaceValues:
+    """A driver's values, with angles in degrees and the lips `jaw` face widths apart."""
+    opening = basis()[SHAPES.index("jawOpen"), :, 1]
+    gaps = opening[anatomy.LOWER_LIP] - opening[anatomy.UPPER_LIP]
+    share = jaw / gaps[anatomy.LIP_MIDDLE]
+    blinks = {f"eyeBlink{side}": 1 - lid for side, lid in zip(SIDES, lids, strict=True)}
     return at_rest()._replace(
         head=np.array([*np.radians([yaw, pitch]), 0, 0, 0, 0], np.float32),
-        expression=0.6 * drop,
-        lip_gaps=drop[anatomy.LOWER_LIP] - drop[anatomy.UPPER_LIP],
-        lids=np.array(lids, np.float32),
+        shapes=weights({"jawOpen": share, **blinks}),
+        lip_gaps=(gaps * share).astype(np.float32),
         shown=np.ones(1, np.float32),
     )
 
@@ -47,9 +50,9 @@ class PosableAvatar:
         self._prepare_s = perf_counter() - started
 
     def render(
-        self, motion: Motion, avatar: Avatar | None = None, behind: np.ndarray | None = None
+        self, values: FaceValues, avatar: Avatar | None = None, behind: np.ndarray | None = None
     ) -> Render:
-        return self._render(Scene.of(self._runtime, avatar or self.avatar, Background(behind)), motion)
+        return self._render(Scene.of(self._runtime, avatar or self.avatar, Background(behind)), values)
 
     def figures(self) -> Figures:
         reached = self.avatar.photo.any(2)
@@ -70,27 +73,27 @@ class PosableAvatar:
         """The four turns above rest, a blink, a wink and an open mouth."""
         faces = [at_rest(), posed(lids=(0, 0)), posed(lids=(0, 1)), posed(jaw=0.15)]
         rows = [[posed(*turn) for turn in TURNS], faces]
-        return np.vstack([np.hstack([self.render(motion).picture for motion in row]) for row in rows])
+        return np.vstack([np.hstack([self.render(values).picture for values in row]) for row in rows])
 
-    def hole_pixels(self, motion: Motion) -> int:
+    def hole_pixels(self, values: FaceValues) -> int:
         """Pixels within the face's outline that show the background."""
         black, white = (
-            self.render(motion, behind=np.full_like(self.avatar.photo, level)) for level in (0, 255)
+            self.render(values, behind=np.full_like(self.avatar.photo, level)) for level in (0, 255)
         )
         face = polygon(black.landmarks[topology.OVAL], black.picture.shape)
         face = ndimage.binary_erosion(face, iterations=max(round(0.05 * self.avatar.rig.place[2]), 1))
         return int((_differ(black, white) & face).sum())
 
-    def inside_pixels(self, motion: Motion) -> tuple[int, int]:
+    def inside_pixels(self, values: FaceValues) -> tuple[int, int]:
         """How many pixels show the inside of the mouth, and how many the eyeballs."""
         gaussians = self.avatar.gaussians
         inside = ~np.isin(gaussians.layer[gaussians.triangle], (SHEET, FACE, LASHES))
         renders = []
         for level in (0, 255):
-            values = gaussians.values.copy()
-            values[inside, :ALPHA] = level * values[inside, ALPHA, None]
-            painted = replace(self.avatar, gaussians=gaussians._replace(values=values))
-            renders.append(self.render(motion, painted))
+            lanes = gaussians.values.copy()
+            lanes[inside, :ALPHA] = level * lanes[inside, ALPHA, None]
+            painted = replace(self.avatar, gaussians=gaussians._replace(values=lanes))
+            renders.append(self.render(values, painted))
         shown, nose = _differ(*renders), round(float(renders[0].landmarks[topology.NOSE_TIP, 1]))
         return int(shown[nose:].sum()), int(shown[:nose].sum())
 

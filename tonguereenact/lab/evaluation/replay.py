@@ -20,7 +20,7 @@ from tonguereenact.tongue.layout import DEFAULT_STEPS, SIDE
 from tonguereenact.tongue.stages import STAGES
 from tonguereenact.tongue.transfer import Mouth
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
-from tonguereenact.tracking.stages import Motion
+from tonguereenact.tracking.stages import FaceValues
 from tonguereenact.tracking.still import StillTracker, smooth_crop
 from tonguereenact_kernels.cpu.canvas import Canvas
 from tonguereenact_stream.media import Frame
@@ -42,7 +42,7 @@ class TrackedFrame(NamedTuple):
     """One frame in which the driver's face was found."""
 
     number: int
-    motion: Motion
+    face: FaceValues
     mouth: Mouth
     dt: float
     window: np.ndarray  # the driver's mouth window
@@ -71,7 +71,7 @@ class Replay:
             values, last = tracker.scheduler.finish(started), frame.time
             if mouth := values.get("mouth"):
                 window = smooth_crop(frame.rgb, mouth.matrix, SIDE)
-                take.append(TrackedFrame(number, values["motion"], mouth, dt, window))
+                take.append(TrackedFrame(number, values["face"], mouth, dt, window))
         return take
 
     def prepare(self, photo: np.ndarray, name: str) -> Scene:
@@ -86,7 +86,7 @@ class Replay:
         options = Options(variant.steps, self._weights, variant.dilation)
         synthesise, canvas = Scheduler(self._runtime, named(algorithm(options), "synthesise")), Canvas()
         for moment in take:
-            render = self.render(scene, moment.motion if variant.reenactment else at_rest(), canvas)
+            render = self.render(scene, moment.face if variant.reenactment else at_rest(), canvas)
             matrix, lips = self._place(render.landmarks)
             bare = smooth_crop(render.picture, matrix, SIDE)
             values = {
@@ -94,7 +94,7 @@ class Replay:
                 "anchors": render.landmarks,
                 "mouth": moment.mouth if variant.conditioning else _without_pixels(moment.mouth),
                 "mouth_area": moment.mouth.areas[1:],
-                "shown": moment.motion.shown,
+                "shown": moment.face.shown,
                 "dt": synthesise.number(moment.dt if variant.cache else _PAUSE),
             }
             picture = synthesise(values)["picture"]

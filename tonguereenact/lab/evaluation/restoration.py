@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import torch
 
+from tonguereenact.backbones.motion import motion_of
 from tonguereenact.lab.evaluation.features import distance
 from tonguereenact.lab.evaluation.judge import Judge, Judged
 from tonguereenact.lab.evaluation.replay import TrackedFrame
@@ -39,7 +40,7 @@ def calmest(take: list[TrackedFrame]) -> int:
     """The number of the frame that makes the best portrait: lips shut and relaxed, face on."""
 
     def strain(moment: TrackedFrame) -> float:
-        motion = moment.motion
+        motion = motion_of(moment.face)
         face = (
             np.abs(motion.expression).mean() * 20
             + np.abs(motion.head[:2]).sum()

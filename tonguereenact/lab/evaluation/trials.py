@@ -9,6 +9,7 @@ from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.cpu.tracker import Tracked, Tracker
 from tonguereenact.tracking import topology
 from tonguereenact.tracking.placement import Placement
+from tonguereenact.tracking.shapes import basis
 from tonguereenact.tracking.signals import Figures
 from tonguereenact.tracking.still import StillTracker
 
@@ -62,7 +63,7 @@ class Trials:
         before = [driver.placed(400, 380, 180)] * 10 + [both] * 20
         tracked = self.play(before + [room] * 2 * _FPS + [both] * _FPS)
         hidden, back = tracked[len(before) : -_FPS], tracked[-_FPS:]
-        rest = [index for index, frame in enumerate(hidden) if frame.motion.shown[0] == 0]
+        rest = [index for index, frame in enumerate(hidden) if frame.face.shown[0] == 0]
         found = [index for index, frame in enumerate(back) if frame.found]
         return {
             "frames_taken_over": sum(
@@ -75,10 +76,11 @@ class Trials:
     def late_start_error(self, frames: Sequence[np.ndarray]) -> float | None:
         """How far the lips' motion differs, in face widths, if the clip starts at its widest mouth."""
         whole = self.play(frames)
-        widest = int(np.argmax([frame.motion.lip_gaps[:, 1].max() for frame in whole]))
+        widest = int(np.argmax([frame.face.lip_gaps.max() for frame in whole]))
         late = self.play([*frames[widest:], *frames[:widest]])
+        lips = basis()[:, topology.OUTER_LIPS, :2]
         errors = [
-            np.linalg.norm((one.motion.expression - other.motion.expression)[topology.OUTER_LIPS, :2], axis=1)
+            np.linalg.norm(np.tensordot(one.face.shapes - other.face.shapes, lips, 1), axis=1)
             for one, other in zip(whole[widest:] + whole[:widest], late, strict=True)
             if one.found and other.found
         ]

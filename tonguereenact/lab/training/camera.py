@@ -69,7 +69,7 @@ def degrade(random: Random, picture: np.ndarray) -> np.ndarray:
     picture = picture + random.standard_normal(picture.shape, np.float32) * (0.03 * random.random() ** 3)
     pixels = as_bytes(picture)
     if random.random() < 0.6:
-        pixels = _through_jpeg(pixels, int(random.integers(55, 98)))
+        pixels = through_jpeg(pixels, int(random.integers(55, 98)))
     return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_LINEAR).astype(np.float32) / 255
 
 
@@ -82,11 +82,11 @@ def compress(random: Random, picture: np.ndarray) -> np.ndarray:
     picture = picture + rgb(
         random.standard_normal((small, small), np.float32) * (0.025 * random.random() ** 2)
     )
-    pixels = _through_jpeg(as_bytes(picture), int(random.integers(28, 95)))
+    pixels = through_jpeg(as_bytes(picture), int(random.integers(28, 95)))
     return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_LINEAR).astype(np.float32) / 255
 
 
-def _through_jpeg(pixels: np.ndarray, quality: int) -> np.ndarray:
+def through_jpeg(pixels: np.ndarray, quality: int) -> np.ndarray:
     return cv2.imdecode(
         cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_COLOR
     )

@@ -12,12 +12,15 @@ const HINTS = {
   "no picture": "No picture from the camera",
 };
 
+const SLIDERS = { "expression-strength": "expression_strength", "head-strength": "head_strength" };
+
 const $ = (id) => document.getElementById(id);
 const portraitNote = $("portrait-note").textContent;
 let state = null;
 let reachable = false;
 let changes = 0;
 let delays = { up: 0, down: 0 };
+let sliding = null;
 let portraitJobs = Promise.resolve();
 
 hideToken();
@@ -53,9 +56,18 @@ function draw(next) {
   $("recalibrate").disabled = !state.driver;
   $("tongue").checked = state.tongue;
   $("mirror").checked = state.mirror;
+  $("eye-contact").checked = state.eye_contact;
+  for (const [id, name] of Object.entries(SLIDERS)) {
+    if ($(id) !== sliding) drawSlider($(id), state[name]);
+  }
   drawPortraits();
   drawBackground();
   drawOutputs();
+}
+
+function drawSlider(slider, value) {
+  slider.value = value;
+  slider.ariaValueText = slider.nextElementSibling.textContent = `${Math.round(value * 100)}%`;
 }
 
 function drawConnection() {
@@ -197,6 +209,15 @@ $("show-preview").onchange = drawCamera;
 $("recalibrate").onclick = () => send("POST", "/api/recalibrate");
 $("tongue").onchange = ({ target }) => change({ tongue: target.checked });
 $("mirror").onchange = ({ target }) => change({ mirror: target.checked });
+$("eye-contact").onchange = ({ target }) => change({ eye_contact: target.checked });
+for (const [id, name] of Object.entries(SLIDERS)) {
+  $(id).oninput = ({ target }) => {
+    sliding = target; // answers to earlier steps must not pull it back
+    drawSlider(target, target.valueAsNumber);
+    change({ [name]: target.valueAsNumber });
+  };
+  $(id).onchange = $(id).onblur = () => (sliding = null);
+}
 $("virtual-camera").onchange = ({ target }) => change({ virtual_camera: target.checked });
 $("record").onclick = () => change({ recording: !state?.recording });
 $("copy-link").onclick = copyLink;
@@ -213,7 +234,7 @@ $("backgrounds").onclick = ({ target: { dataset: { kind } } }) => {
 
 addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey, repeat }) => {
   if (ctrlKey || metaKey || altKey || repeat || target.matches("select, [type=text]")) return;
-  const id = { n: "recalibrate", t: "tongue", m: "mirror" }[key.toLowerCase()];
+  const id = { n: "recalibrate", t: "tongue", m: "mirror", e: "eye-contact" }[key.toLowerCase()];
   if (id) $(id).click();
 });
 addEventListener("dragover", (event) => {

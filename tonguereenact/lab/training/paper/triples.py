@@ -111,7 +111,7 @@ def _strips(replay: Replay, video: Path, stride: int) -> Iterator[tuple[int, np.
         return
     for number, frame in enumerate(frames()):
         if moment := tongues.get(number):
-            render, mouth = replay.render(scene, moment.motion), moment.mouth
+            render, mouth = replay.render(scene, moment.face), moment.mouth
             crop, mask = mouth_crop(draft_from(torch.tensor(mouth.layers), torch.zeros(1, 1, SIDE, SIDE)))
             pictures = [
                 head_in(render.picture, replay.window(render)),

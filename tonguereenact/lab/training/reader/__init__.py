@@ -1,0 +1,1 @@
+"""Trains the reader on our own avatars, whose face values are known."""
