@@ -69,7 +69,7 @@ def test_a_shut_eye_gets_a_lash_line_and_an_open_one_none(posable):
     wink = posed(lids=(0, 1))
     render = posable.render(wink)
     darker = (posable.render(wink, bare).picture.astype(int) - render.picture).mean(2)
-    rows, columns = np.nonzero(darker)
+    rows, columns = np.nonzero(darker > 15)
     lid = render.landmarks[topology.UPPER_LIDS[0]]
     assert (darker > 15).sum() > 20
     assert np.abs(rows - np.interp(columns, *lid.T)).max() < 5

@@ -101,7 +101,9 @@ class Deforming(nn.Module):
 
     def forward(self, values: FaceValues, rig: Rig) -> tuple[Tensor, Tensor]:
         shapes = given_way(rig.own_shapes * self.lingering, values.shapes, values.engaged * self.yielding)
-        face = rig.face + rig.mobility * ((shapes - rig.own_shapes) * rig.reach @ self.basis).view(-1, 3)
+        face = rig.face + rig.mobility[:, None] * ((shapes - rig.own_shapes) * rig.reach @ self.basis).view(
+            -1, 3
+        )
         now, own = (
             (1 + self.shutting @ each) * (1 + self.widening @ each) for each in (shapes, rig.own_shapes)
         )

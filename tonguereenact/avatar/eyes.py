@@ -1,9 +1,10 @@
-"""Each eye as a white and an iris, both continued under the lids, and the lashes of a shut one."""
+"""Each eye as a white and an iris, both continued under the lids, and the lid of a shut one."""
 
 import numpy as np
 
 from tonguereenact.avatar.binding import Patch
 from tonguereenact.avatar.eye_fit import iris_circle
+from tonguereenact.avatar.face import FaceSurface
 from tonguereenact.avatar.framing import FramedPhoto
 from tonguereenact.avatar.painting import depth_inside, fill_smoothly, mix, polygon, sample, smoothstep
 from tonguereenact.avatar.parts import Parts
@@ -15,7 +16,10 @@ from tonguereenact.tracking.shapes import EYE_RADIUS
 _USUAL_WIDTH = 0.2  # of an eye, in face widths. A wider one has a larger eyeball.
 _RINGS = 8
 _COLLAR = 1.7  # in iris radii
-_LASH_ALPHA = 0.8
+_LASH_ALPHA, _LID_ALPHA = 0.75, 0.65
+_LID_SHADE = 0.6, 0.9  # of the cheek's colour, at the lid's edge and where it bulges most
+_LID_SIDE = 32  # of its texture
+_UNDER_EYES = [117, 118, 119, 101, 50], [346, 347, 348, 330, 280]
 
 
 def eye_patches(framed: FramedPhoto, face: np.ndarray, parts: Parts, eye: int) -> list[Patch]:
@@ -80,19 +84,55 @@ def eye_patches(framed: FramedPhoto, face: np.ndarray, parts: Parts, eye: int) -
     ]
 
 
-def lash_patch(framed: FramedPhoto, face: np.ndarray, eye: int) -> Patch:
-    """A strip in a dark shade of that eye's own lid. Posing places it, and fades it in as the eye shuts."""
-    lid = face[topology.UPPER_LIDS[eye]]
+def shut_lid_patches(framed: FramedPhoto, face: FaceSurface, eye: int) -> list[Patch]:
+    """The lid's skin and its lashes. Posing places them, and fades them in as the eye shuts."""
+    lid, unit = face.points[topology.UPPER_LIDS[eye]], framed.placement.width
     strip = grid_triangles(2, len(lid))
-    shades = np.array([sample(framed.image[..., channel].astype(np.float32), lid) for channel in range(3)])
-    return Patch(
-        LASHES,
-        strip + VERTICES + 2 * len(lid) * eye,
-        np.zeros((len(strip), 3, 3)),
-        np.full((2, 2, 3), 0.45 * np.percentile(shades, 25, axis=1), np.float32),
-        np.full((2, 2), _LASH_ALPHA, np.float32),
-        lattice=int(np.ceil(0.04 * framed.placement.width)),
+    corners = strip + VERTICES + 3 * len(lid) * eye
+
+    def colours(points: np.ndarray) -> np.ndarray:
+        return np.array(
+            [sample(framed.image[..., channel].astype(np.float32), points) for channel in range(3)]
+        )
+
+    down, across = np.mgrid[0 : 1 : _LID_SIDE * 1j, -1 : 1 : _LID_SIDE * 1j]
+    bulge = (1 - across**2) * np.sin(np.pi * (0.1 + 0.75 * down))
+    skin = (
+        np.median(colours(face.points[_UNDER_EYES[eye]]), 1) * np.interp(bulge, (0, 1), _LID_SHADE)[..., None]
     )
+    # Frames would be painted over with the lid.
+    alpha = (
+        _LID_ALPHA
+        * smoothstep(down, 0.05, 0.55)
+        * smoothstep(np.abs(across), 1, 0.5)
+        * (not face.wears_glasses)
+    )
+    on_texture = np.column_stack(
+        [
+            np.tile(np.linspace(0, _LID_SIDE, len(lid)), 2),
+            np.repeat([0, _LID_SIDE], len(lid)),
+            np.zeros(2 * len(lid)),
+        ]
+    )
+    lashes = np.full((2, 2, 3), 0.45 * np.percentile(colours(lid), 25, axis=1), np.float32)
+    return [
+        Patch(
+            LASHES,
+            corners,
+            on_texture[strip],
+            skin.astype(np.float32),
+            alpha.astype(np.float32),
+            lattice=int(np.ceil(0.06 * unit)),
+        ),
+        Patch(
+            LASHES,
+            corners + len(lid),
+            np.zeros((len(strip), 3, 3)),
+            lashes,
+            np.full((2, 2), _LASH_ALPHA, np.float32),
+            lattice=int(np.ceil(0.04 * unit)),
+        ),
+    ]
 
 
 def _bare_white(photo: np.ndarray, within: np.ndarray, rings: np.ndarray) -> np.ndarray:

@@ -25,8 +25,7 @@ from tonguereenact_kernels.cpu.raster import rasterise
 
 SHUT_GAP = 0.016  # in face widths: closer lips than this count as shut
 _BROWS_BEHIND_GLASSES = 0.55  # of their movement; any more would bend the frames
-_SMALLEST_MOUTH = 0.6  # against the mean face's
-_BROW_ROOM = 0.7, 1.35  # likewise
+_ROOM = (0.85, 0.8, 0.6), 1.4  # the least and the most that `_room` counts as, against the mean face's
 _THIN = 2  # pixels
 _EYES = [topology.outline(*lids) for lids in zip(topology.UPPER_LIDS, topology.LOWER_LIDS, strict=True)]
 
@@ -34,7 +33,7 @@ _EYES = [topology.outline(*lids) for lids in zip(topology.UPPER_LIDS, topology.L
 @dataclass(frozen=True)
 class FaceSurface:
     points: np.ndarray  # (468, 3) in the framed's pixels
-    mobility: np.ndarray  # (468, 3)
+    mobility: np.ndarray  # (468,)
     reach: np.ndarray  # (52,)
     wears_glasses: bool
     lip_gap: float  # in face widths
@@ -67,25 +66,25 @@ def shape_face(framed: FramedPhoto) -> FaceSurface:
         plane = terms @ np.linalg.lstsq(terms[lenses], points[lenses, 2])[0] - 0.03 * place.width
         points[:, 2] += (plane - points[:, 2]) * behind
 
-    # A small mouth has less room to pucker.
-    width = np.ptp(shape[topology.OUTER_UPPER_LIP, 0]) / np.ptp(mean_face[topology.OUTER_UPPER_LIP, 0])
-    mobility = free[:, None] * (np.clip(width, _SMALLEST_MOUTH, 1), 1, 1)
-    # High brows have further to fall, and low ones must not cover the eyes.
-    room = np.clip(_under_brows(shape) / _under_brows(mean_face), *_BROW_ROOM)
-    reach = 1 + weights({"browDown": room - 1})
-
     owner, depth = rasterise(points[topology.triangles()], *framed.shape)
     filled = fill_smoothly(np.where(owner >= 0, depth, 0)[..., None].repeat(2, 2), owner >= 0)[..., 0]
     whole = ndimage.binary_fill_holes((owner >= 0) | polygon(points[topology.OVAL], framed.shape))
-    return FaceSurface(points, mobility, reach, glasses, gap, depth_inside(whole), filled)
+    return FaceSurface(points, free, _reach(shape), glasses, gap, depth_inside(whole), filled)
 
 
-def _under_brows(shape: np.ndarray) -> float:
-    """The height of the skin between the brows and the upper lids."""
-    return (
-        shape[np.array(topology.UPPER_LIDS)[:, 2:-2], 1].mean()
-        - shape[np.array(topology.BROWS)[:, 1:5], 1].mean()
-    )
+def _reach(shape: np.ndarray) -> np.ndarray:
+    """High brows have further to fall. A short lip must not rise into the nose, nor a small mouth purse to nothing."""
+    brows, lip, width = np.clip(_room(shape) / _room(anatomy.mean_face()), *_ROOM)
+    lip, width = min(lip, 1), min(width, 1)
+    reach = {"browDown": brows, "mouthUpperUp": lip, "noseSneer": lip, "mouthPucker": width**2}
+    return 1 + weights({name: share - 1 for name, share in reach.items()})
+
+
+def _room(shape: np.ndarray) -> np.ndarray:
+    """The skin between the brows and the lids, that between the nose and the lip, and the mouth's width."""
+    lids, brows = np.array(topology.UPPER_LIDS)[:, 2:-2], np.array(topology.BROWS)[:, 1:5]
+    under_brows = shape[lids, 1].mean() - shape[brows, 1].mean()
+    return np.array([under_brows, shape[0, 1] - shape[2, 1], np.ptp(shape[topology.OUTER_UPPER_LIP, 0])])
 
 
 def skin_patch(framed: FramedPhoto, cutout: Cutout, face: FaceSurface) -> Patch:

@@ -8,7 +8,7 @@ from scipy.linalg import block_diag
 from tonguereenact.avatar.binding import Binding, Patch, bind, repainted
 from tonguereenact.avatar.cutout import cut_out
 from tonguereenact.avatar.eye_fit import fit_eyes
-from tonguereenact.avatar.eyes import eye_patches, lash_patch
+from tonguereenact.avatar.eyes import eye_patches, shut_lid_patches
 from tonguereenact.avatar.face import FaceSurface, fold_patch, shape_face, skin_patch, without_lips
 from tonguereenact.avatar.framing import FramedPhoto, frame_portrait
 from tonguereenact.avatar.mouth import mouth_patches
@@ -73,7 +73,7 @@ def lift(
             *mouth_patches(framed, face, parts),
             skin,
             fold_patch(skin, framed.placement.width),
-            *(lash_patch(framed, face.points, eye) for eye in (0, 1)),
+            *(patch for eye in (0, 1) for patch in shut_lid_patches(framed, face, eye)),
         ]
     )
     binding = replace(binding, gaussians=lighting.creased(binding.gaussians, FACE))
@@ -150,7 +150,6 @@ def _rig(
         light=skin.light,
         lit=1 + normals(face.points) @ skin.light,
         relit=anatomy.open_skin() * skin.depth,
-        lid_light=skin.lid_light,
         own_angles=own.start,
         own_shapes=own.shapes,
         own_gaze=own.gaze,

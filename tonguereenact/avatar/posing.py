@@ -28,29 +28,29 @@ _POSE_GIVES_WAY = 0.4  # radians of the photo's own pose, for each radian that t
 _SHOULDERS_TURN = 0.07  # the share of the head's turn that the shoulders take,
 _SHOULDERS_SHIFT = [[0.6], [0.35]]  # and of its shift
 _LASH_LIFT = 0.06  # in face widths: shut lashes count as this much nearer than the lower lid
-_LASH_LINE = -0.24, 0.08  # its two edges, down from the lid's, as shares of the eye's opening in the photo
+_LID_ROWS = 0, -0.14, 0.08  # each row's place below its roots, as a share of the eye's opening in the photo
 _HIDING_DEPTH = 0.025  # a surface this much nearer outweighs another e times
 
 
-class LashLines(nn.Module):
-    """The vertices of a dark line along each upper lid. A photo of open eyes shows too little of one."""
+class ShutLids(nn.Module):
+    """The vertices of the skin and the line of lashes that a photo of open eyes shows too little of."""
 
     def __init__(self) -> None:
         super().__init__()
         self.roots = constant(LASH_ROOTS)
         self.eye = constant(np.repeat([0, 1], len(LASH_ROOTS) // 2))
         taper = np.sin(np.linspace(0, np.pi, len(topology.UPPER_LIDS[0]))).clip(0) ** 0.5
-        self.offsets = constant(np.outer(np.tile(np.outer(_LASH_LINE, taper).ravel(), 2), [0, 1, 0]))
+        self.offsets = constant(np.outer(np.tile(np.outer(_LID_ROWS, taper).ravel(), 2), [0, 1, 0]))
         self.top, self.bottom = (
             constant([lid[len(lid) // 2] for lid in lids])
             for lids in (topology.UPPER_LIDS, topology.LOWER_LIDS)
         )
         # Faint towards the nose, which may hide that corner. Each vertex stands for the piece to its right.
         inward = [1, 1, 1, 1, 1, 0.85, 0.5, 0.15]
-        self.strength = constant(np.array([*inward, 0] * 2 + [*inward[::-1], 0] * 2))
+        self.strength = constant(np.array([*inward, 0] * 3 + [*inward[::-1], 0] * 3))
 
     def forward(self, vertices: Tensor, lids: Tensor, shown: Tensor, rig: Rig) -> Tensor:
-        opacity = (ramp(1 - lids, 0.5, 0.95) * shown)[self.eye] * self.strength
+        opacity = (ramp(1 - lids, 0.3, 0.95) * shown)[self.eye] * self.strength
         opening = (rig.face[self.bottom] - rig.face[self.top])[self.eye, 1:2] * rig.place[2]
         return torch.cat([vertices[self.roots, :3] + self.offsets * opening, opacity[:, None]], 1)
 
@@ -60,7 +60,7 @@ class Posing(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.deforming, self.shading, self.lash_lines = Deforming(), Shading(), LashLines()
+        self.deforming, self.shading, self.shut_lids = Deforming(), Shading(), ShutLids()
         self.leaders = constant(LEADERS)
         self.neck, self.skull = constant(np.array(NECK)[:, None]), constant(np.array(SKULL_CENTRE)[:, None])
         self.shoulders_shift = constant(np.array(_SHOULDERS_SHIFT))
@@ -93,8 +93,8 @@ class Posing(nn.Module):
         depth = points[2:] - shut(lids[None]) @ self.lash_lift * values.shown
         nearness = (depth.clamp(-1.2, 1.2) * (-1 / (_HIDING_DEPTH * NEARNESS_POWER))).exp()
         vertices = torch.cat([pixels, nearness, 1 - rig.only_at_rest[None] * values.shown]).T
-        vertices = torch.cat([vertices, self.lash_lines(vertices, lids, values.shown, rig)])
-        shades = self.shading(points[:, : topology.MESH_POINTS].T, lids, values, rig)
+        vertices = torch.cat([vertices, self.shut_lids(vertices, lids, values.shown, rig)])
+        shades = self.shading(points[:, : topology.MESH_POINTS].T, values, rig)
         shades = pad(shades, (0, 0, 0, POSED_VERTICES - topology.MESH_POINTS))
         return torch.cat([vertices, shades], 1), vertices[: topology.MESH_POINTS, :2]
 

@@ -4,7 +4,14 @@ from typing import NamedTuple
 
 from tonguereenact.core.staging import lazy_stage
 from tonguereenact.tracking.stages import VALUE_SIZES, FaceValues
-from tonguereenact.tracking.topology import INNER_LOWER_LIP, INNER_UPPER_LIP, MESH_POINTS, OVAL, UPPER_LIDS
+from tonguereenact.tracking.topology import (
+    INNER_LOWER_LIP,
+    INNER_UPPER_LIP,
+    MESH_POINTS,
+    OVAL,
+    UPPER_LID_ROWS,
+    UPPER_LIDS,
+)
 from tonguereenact_engines import Array, Spec
 
 # The vertices are the face mesh's, then the sheet's (a grid that bears hair, neck and shoulders), then
@@ -14,8 +21,10 @@ SHEET_POINTS = GRID * GRID
 PART_POINTS = 128
 OTHER_POINTS = SHEET_POINTS + PART_POINTS
 VERTICES = MESH_POINTS + OTHER_POINTS
-# Posing adds the lash lines' vertices: for each eye, a row above these points and a row below.
-LASH_ROOTS = [point for lid in UPPER_LIDS for point in lid + lid]
+# Posing adds three rows of vertices for each shut lid, from these points: its fold, and its lashes' two edges.
+LASH_ROOTS = [
+    point for fold, lid in zip(UPPER_LID_ROWS[2], UPPER_LIDS, strict=True) for point in fold + lid + lid
+]
 POSED_VERTICES = VERTICES + len(LASH_ROOTS)
 
 SHEET, BEHIND, IRISES_AND_LOWER_TEETH, UPPER_TEETH, PHOTO_MOUTH, FACE, LASHES = range(7)  # the layers
@@ -30,7 +39,7 @@ class Rig(NamedTuple):
     """Points are in face space, and rows hold one coordinate of many points where that is faster."""
 
     face: Array  # (468, 3) as photographed
-    mobility: Array  # (468, 3) how far each point follows the shapes
+    mobility: Array  # (468,) how far each point follows the shapes
     reach: Array  # (52,) how far each shape goes on this face
     others: Array  # (3, OTHER_POINTS)
     follows_face: Array  # (40, OTHER_POINTS) each point's share of each leader's movement
@@ -46,7 +55,6 @@ class Rig(NamedTuple):
     light: Array  # (3,) as in `skin.Skin`
     lit: Array  # (468,) how much of it each point has in the photo
     relit: Array  # (468,) how far each point's brightness follows a change in that
-    lid_light: Array  # (468, 2) as in `skin.Skin`
     own_angles: Array  # these four are the photo's own face values
     own_shapes: Array
     own_gaze: Array
@@ -56,7 +64,7 @@ class Rig(NamedTuple):
 
 _RIG_SHAPES = Rig(
     face=(MESH_POINTS, 3),
-    mobility=(MESH_POINTS, 3),
+    mobility=(MESH_POINTS,),
     reach=VALUE_SIZES.shapes,
     others=(3, OTHER_POINTS),
     follows_face=(len(LEADERS), OTHER_POINTS),
@@ -72,7 +80,6 @@ _RIG_SHAPES = Rig(
     light=(3,),
     lit=(MESH_POINTS,),
     relit=(MESH_POINTS,),
-    lid_light=(MESH_POINTS, 2),
     own_angles=VALUE_SIZES.start,
     own_shapes=VALUE_SIZES.shapes,
     own_gaze=VALUE_SIZES.gaze,

@@ -28,7 +28,7 @@ class Shading(nn.Module):
         self.shadows = constant(crease_shadows())
         self.most = constant(np.array(_MOST_RELIT))
 
-    def forward(self, points: Tensor, lids: Tensor, values: FaceValues, rig: Rig) -> Tensor:
+    def forward(self, points: Tensor, values: FaceValues, rig: Rig) -> Tensor:
         (ax, ay, az), (bx, by, bz) = (
             (points[ends] - points[:, None]).unbind(2) for ends in (self.second, self.first)
         )
@@ -38,7 +38,6 @@ class Shading(nn.Module):
 
         deeper = given_way(rig.own_creases, values.creases, values.engaged) - rig.own_creases
         light = (light + self.shadows @ deeper.clamp(min=0)) * rig.relit
-        light = light + rig.lid_light @ (1 - lids).clamp(min=0)
         first, second = (self.regions @ deeper.clamp(min=0)).view(2, -1)
         smoothed = self.smile_lines @ ((-deeper).clamp(min=0) / rig.own_creases.clamp(min=_FAINTEST_OWN))
         return torch.stack([light, first, second + smoothed], 1) * values.shown

@@ -17,10 +17,6 @@ _HARDEST_LIGHT = 0.65
 _PORES = 0.003, 0.008  # fine contrast, from a drawing's to a photo's
 _DRAWN_DEPTH = 0.6  # of the shading that a photo gets
 _UNLIKE_SKIN = 14, 26  # in Lab, from where creases fade to where hair or a hat surely lies
-_SHUT_LID = 0.8  # its brightness, as a share of the cheek's under it
-_MOST_LID_LIGHT = 0.65
-_LID_SHARES = 0.7, 0.8  # of that gain, from the lashes up
-_UNDER_EYES = [118, 119], [347, 348]
 _PLAIN_SKIN = [9, 8, 50, 280, 101, 330, 197]
 
 
@@ -29,7 +25,6 @@ class Skin:
     light: np.ndarray  # (3,) in the camera's frame: a surface gets 1 + light · normal
     depth: float  # how strongly it is shaded
     maps: np.ndarray  # from `crease_maps`
-    lid_light: np.ndarray  # (468, 2) the light that each lid gains as it comes out from under its fold
 
     def creased(self, gaussians: Gaussians, layer: int) -> Gaussians:
         """The Gaussians of `layer` ride on the face mesh."""
@@ -61,7 +56,7 @@ def read_skin(image: np.ndarray, points: np.ndarray) -> Skin:
     weights[topology.BROWS] = 0
     shades = sample(blur(brightness, 0.015 * PIXELS_A_WIDTH), _mesh_on_atlas())
     light = _fit_light(normals(points), shades, weights)
-    return Skin(light, depth, crease_maps(face, light) * (depth * bare)[..., None], _lid_light(shades))
+    return Skin(light, depth, crease_maps(face, light) * (depth * bare)[..., None])
 
 
 def normals(points: np.ndarray) -> np.ndarray:
@@ -83,14 +78,3 @@ def _fit_light(facing: np.ndarray, brightness: np.ndarray, weights: np.ndarray) 
     weighted = spread.T * weights
     light = _USUAL_LIGHT + np.linalg.solve(weighted @ spread + _DOUBT * np.eye(3), weighted @ wanted)
     return light * min(1, _HARDEST_LIGHT / np.linalg.norm(light))
-
-
-def _lid_light(shades: np.ndarray) -> np.ndarray:
-    gains = np.zeros((topology.MESH_POINTS, 2))
-    for eye, cheek in enumerate(_UNDER_EYES):
-        for row, share in zip(topology.UPPER_LID_ROWS[1:], _LID_SHARES, strict=True):
-            lid = row[eye][2:-2]
-            gains[lid, eye] = share * np.clip(
-                _SHUT_LID * shades[cheek].mean() / shades[lid] - 1, 0, _MOST_LID_LIGHT
-            )
-    return gains

@@ -10,7 +10,7 @@ from tonguereenact.tracking.shapes import LOOK_ANGLE, weights
 
 _EMOTING = 0.15, 0.5  # a telling shape's weight, from where it starts to count to where it fully does
 _CALMING_S = 5.0
-_LID_FOLLOWS_GAZE = 0.6  # how far a lid closes for each unit that its eye looks down
+_LID_FOLLOWS_GAZE = 0.2  # how far a lid closes for each unit that its eye looks down
 
 
 class Performance(nn.Module):

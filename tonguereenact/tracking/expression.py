@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tonguereenact.core.tensors import bell, constant, mix, ramp
+from tonguereenact.core.tensors import bell, constant, mix, ramp, within
 from tonguereenact.tracking import anatomy
 from tonguereenact.tracking.shapes import (
     AXES,
@@ -38,28 +38,35 @@ _WINKING = 0.25, 0.45  # unless one eye squints this much more than the other
 # What is added to a reading, as a share of it. The reader leans to the middle where it is unsure.
 _UNDER_READ = {
     "squint": 0.8,
-    "inward": 0.1,
-    "downward": 0.7,
-    "slant": 0.3,
-    "mouthSide": 0.6,
+    "inward": 0.25,
+    "downward": 0.6,
+    "jawOpen": 0.4,
+    "mouthSide": 1.1,
     "jawSide": 1.0,
-    "width": 0.2,
-    "fullness": 0.6,
-    "upperLip": 0.5,
-    "jawOpen": 0.2,
-    "lowerLip": 0.8,
-    "sneer": 0.8,
+    "width": 0.35,
+    "fullness": 0.4,
+    "upperLip": 0.2,
+    "lowerLip": 0.6,
 }
-_ONE_WAY = {"lid": 0.6, "brow": 0.3}, {}  # likewise, below the neutral face and above it
+_ONE_WAY = (
+    {"lid": 0.6, "brow": 1.4, "corner": 0.4},
+    {"width": 0.3, "brow": 0.2},
+)  # likewise, below the neutral face and above it
+_SURELY_MOVED = 0.05, 0.25  # smaller readings are mostly error, and are left small
 
 # How far each side may lie from the two sides' mean, and still count as even with the other,
 _SLIGHT = {"lid": 0.13, "squint": 0.1, "inward": 0.08, "downward": 1.0, "brow": 0.06, "slant": 0.1}
 _CLEARLY = 2.5  # and how many times as far it keeps all of its own value
 
+# A pair of axes, the way that it moves, the pair that it draws along, and how far.
+_SYNERGIES = [("brow", 1, "lid", -0.3), ("downward", 1, "lid", -0.33), ("brow", -1, "corner", -0.45)]
+_UNDRAWN = {"lid": 1.0, "corner": 0.4}  # a shut lid or a plain smile, at this value, is left alone
+
 _TOUCHING, _PARTED = 0.004, 0.016  # the widest gap between the lips, in face widths
 _AROUND_TONGUE = 0.045  # the least gap, in face widths,
 _TONGUE_AREA = 0.006, 0.03  # as the tongue's share of its window grows from one to the other
 LIPS_ALONE = 0.07  # the widest gap without the jaw, in face widths
+_BARING = 8.0  # mouthUpperUp for each face width of gap, in a full smile
 _DEEPEST_CREASE = 1.2
 
 
@@ -87,7 +94,7 @@ class NeutralFace(nn.Module):
         low, high = np.array([axis.neutral for axis in AXES]).T
         self.low, self.high, self.lids = constant(low), constant(high), constant(along("lid"))
         self.twin = constant(_twins())
-        self.gains = constant(1 + np.array([by_axis(_UNDER_READ) + by_axis(side) for side in _ONE_WAY]))
+        self.gains = constant(np.array([by_axis(_UNDER_READ) + by_axis(side) for side in _ONE_WAY]))
         # Eyes that glance aside say nothing of the mouth, nor a smile of the gaze.
         regions = np.array([along("lid", "inward", "downward"), along("brow", "slant")])
         regions = np.vstack([regions, 1 - regions.sum(0)])
@@ -113,8 +120,12 @@ class NeutralFace(nn.Module):
 
     def subtract(self, axes: Tensor, neutral: Tensor) -> Tensor:
         """A lid closes by a share of its own opening, so that narrow eyes and wide ones both shut at 1."""
-        axes = (axes - neutral) / (1 - neutral * self.lids).clamp(min=0.3)
-        return axes * torch.where(axes < 0, self.gains[0], self.gains[1])
+        # A move towards the average face is scaled up only from halfway, in case the neutral one is wrong.
+        below = (axes - torch.minimum(neutral, neutral / 2)).clamp(max=0)
+        above = (axes - torch.maximum(neutral, neutral / 2)).clamp(min=0)
+        moved = axes - neutral
+        moved = moved + (below * self.gains[0] + above * self.gains[1]) * ramp(moved.abs(), *_SURELY_MOVED)
+        return moved / (1 - neutral * self.lids).clamp(min=0.3)
 
 
 class Blinks(nn.Module):
@@ -123,7 +134,7 @@ class Blinks(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         squeezing = [np.outer(along("lid" + side), along("squint" + side)) for side in SIDES]
-        self.squeezing, self.lids = constant(np.sum(squeezing, 0) * _SQUEEZE), constant(along("lid"))
+        self.squinting, self.lids = constant(np.sum(squeezing, 0)), constant(along("lid"))
         self.twin = constant(_twins())
 
     def forward(self, axes: Tensor, slow: Tensor, dt: Tensor) -> tuple[Tensor, Tensor]:
@@ -131,12 +142,15 @@ class Blinks(nn.Module):
         closed = axes.clamp(min=0)
         falling = (closed - slow).clamp(min=0)
         together = torch.minimum(falling, falling[self.twin])
-        ahead = axes + self.squeezing @ closed + _BLINKING * together
+        squint = self.squinting @ closed  # on each lid's axis
+        ahead = axes + _SQUEEZE * squint + _BLINKING * together
         # Glare may hide most of one eye's blink, which would then show as a wink.
-        winking = ramp(((self.squeezing @ (closed - closed[self.twin])) / _SQUEEZE).abs(), *_WINKING)
+        winking = ramp((squint - squint[self.twin]).abs(), *_WINKING)
         both = ramp(together, *_BOTH_FALL) * (1 - winking)
         ahead = mix(ahead, torch.maximum(ahead, ahead[self.twin]), both)
         shut = mix(axes, torch.ones_like(axes), ramp(ahead, *_SHUTTING) * self.lids)
+        # A blink is easily taken for a squint, which would flash the cheeks and their creases.
+        shut = mix(shut, torch.minimum(shut, slow), both @ self.squinting)
         return shut, mix(slow, closed, dt / (dt + _BLINK_S))
 
 
@@ -151,6 +165,23 @@ class Paired(nn.Module):
     def forward(self, axes: Tensor) -> Tensor:
         uneven = (axes - axes[self.twin] * self.sign) / 2
         return axes - uneven * ramp(uneven.abs() / self.slight, _CLEARLY, 1)
+
+
+class Synergies(nn.Module):
+    """Small movements that come with larger ones. The reader misses them, and a viewer would not."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        drawing = np.zeros((2, len(AXES), len(AXES)))
+        for leader, sign, follower, share in _SYNERGIES:
+            drawing[int(sign > 0)] += np.outer(along(follower), along(leader)) * share / 2
+        self.twin, self.drawing = constant(_twins()), constant(drawing)
+        self.fading = constant(by_axis(_UNDRAWN) + 1e-3)
+
+    def forward(self, axes: Tensor) -> Tensor:
+        both = within(axes, axes[self.twin])  # a wink leads nothing
+        drawn = self.drawing[0] @ (-both).clamp(min=0) + self.drawing[1] @ both.clamp(min=0)
+        return axes + drawn * ramp(axes / self.fading, 1, 0.75)
 
 
 class LipGaps(nn.Module):
@@ -179,6 +210,13 @@ class Shapes(nn.Module):
         jaw, close = weights({"jawOpen": 1}), weights({"mouthClose": 1})
         self.parting, self.jaw, self.close = constant(parting), constant(jaw), constant(close)
         self.jaw_parts, self.close_parts = float(parting @ jaw), float(parting @ close)
+        sides = [
+            np.outer(
+                weights({"mouthSmile" + side: 1, "mouth" + side: 1}), weights({"mouthUpperUp" + side: 1})
+            )
+            for side in SIDES
+        ]
+        self.sides = constant(np.sum(sides, 0))
         self.creasing = constant(np.array([weights(shapes) for shapes in CREASES.values()]).T)
         looking = np.zeros((len(AXES), 2, 2))
         for eye, inward in enumerate((1, -1)):
@@ -191,7 +229,9 @@ class Shapes(nn.Module):
         gap = gaps[..., anatomy.LIP_MIDDLE, None]
         shapes = axes.clamp(min=0) @ self.above + (-axes).clamp(min=0) @ self.below
         shapes = torch.maximum(shapes, self.jaw * (gap - LIPS_ALONE) / self.jaw_parts)
-        shapes = torch.minimum(shapes, most)
+        # Lips that part further than the jaw does bare the teeth, most on the side that smiles.
+        baring = (gap - shapes @ self.jaw[:, None] * self.jaw_parts).clamp(min=0) * _BARING
+        shapes = torch.minimum(shapes + baring * (shapes @ self.sides), most)
         closing = ((gap - shapes @ self.parting[:, None]) / self.close_parts).clamp(min=0)
         shapes = shapes + self.close * torch.minimum(closing, shapes @ self.jaw[:, None])
         gaze = (axes.clamp(-1.1, 1.1) @ self.looking).unflatten(-1, (2, 2))

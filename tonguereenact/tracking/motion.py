@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from tonguereenact.core.tensors import constant, ease_to_limit, mix
 from tonguereenact.tracking import anatomy
 from tonguereenact.tracking.acting import Performance
-from tonguereenact.tracking.expression import Blinks, LipGaps, NeutralFace, Paired
+from tonguereenact.tracking.expression import Blinks, LipGaps, NeutralFace, Paired, Synergies
 from tonguereenact.tracking.filters import FaceFilter, NoiseMeter
 from tonguereenact.tracking.rigid import RigidFit, mesh_window
 from tonguereenact.tracking.shapes import AXES, EYE_AXES
@@ -33,7 +33,7 @@ class MotionReader(nn.Module):
         super().__init__()
         self.fit, self.noise, self.filter = RigidFit(), NoiseMeter(), FaceFilter()
         self.gaps, self.neutral, self.paired = LipGaps(), NeutralFace(), Paired()
-        self.blinks, self.performance = Blinks(), Performance()
+        self.blinks, self.synergies, self.performance = Blinks(), Synergies(), Performance()
         self.lower_face = constant((np.arange(len(AXES)) >= 2 * EYE_AXES).astype(float))
         self.stand_in = constant(anatomy.mean_face() * 100)
         self.drift, self.as_rest = constant(np.array(_DRIFT_S)), constant(np.array(_FIRST_FRAME_AS_REST))
@@ -100,7 +100,7 @@ class MotionReader(nn.Module):
         behind = _eased(hidden)
         axes = self.neutral.subtract(readings[: len(AXES)], neutral)
         axes, slow = self.blinks(axes, torch.where(fresh, axes, slow), dt)
-        axes = self.paired(axes) * (1 - behind * self.lower_face)
+        axes = self.paired(self.synergies(axes)) * (1 - behind * self.lower_face)
         gaps = self.gaps(readings[len(AXES) :], tongue_area) * (1 - behind)
         shapes, gaze, creases, engaged = self.performance(axes, gaps, head, acting, engaged, dt)
         values = FaceValues(head, start, shapes, gaps, gaze, creases, engaged, acting[2:], _eased(shown))

@@ -63,7 +63,7 @@ class Sitter:
         # Brows under a fringe or behind frames move less than they are told to.
         self._mobility = np.ones(len(AXES))
         for side, brow in zip(SIDES, topology.BROWS, strict=True):
-            self._mobility[along("brow" + side, "slant" + side) > 0] = avatar.rig.mobility[brow, 1].mean()
+            self._mobility[along("brow" + side, "slant" + side) > 0] = avatar.rig.mobility[brow].mean()
 
     def take(self, random: Random) -> np.ndarray | None:
         """`SHOTS` of `SHOT`, or None if the mesh loses the face in one."""
