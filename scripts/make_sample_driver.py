@@ -28,7 +28,8 @@ from tonguereenact.lab.training.mouths.surface import Surface, over, paint, smoo
 from tonguereenact.lab.training.mouths.tongue import Reach, TongueLook, TongueShape, draw_tongue
 from tonguereenact.lab.training.reader.measuring import GAP_PLACES
 from tonguereenact.tongue.geometry import per_pixel, place_window
-from tonguereenact.tracking.expression import Shapes, along, by_axis
+from tonguereenact.tracking.expression import Shapes
+from tonguereenact.tracking.shapes import along, by_axis
 from tonguereenact.tracking.stages import FaceValues
 from tonguereenact.tracking.still import StillTracker
 

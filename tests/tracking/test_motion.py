@@ -6,9 +6,8 @@ from scipy.spatial.transform import Rotation
 
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.tracking import anatomy
-from tonguereenact.tracking.expression import by_axis
 from tonguereenact.tracking.placement import Placement
-from tonguereenact.tracking.shapes import CREASES, SHAPES, weights
+from tonguereenact.tracking.shapes import CREASES, SHAPES, by_axis, weights
 from tonguereenact.tracking.stages import AS_DRIVEN, LIP_PAIRS, MOTION, Acting, FaceValues
 
 MIDDLE = anatomy.LIP_MIDDLE

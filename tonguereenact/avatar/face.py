@@ -73,7 +73,7 @@ def shape_face(framed: FramedPhoto) -> FaceSurface:
 
 
 def _reach(shape: np.ndarray) -> np.ndarray:
-    """High brows have further to fall. A short lip must not rise into the nose, nor a small mouth purse to nothing."""
+    """High brows fall further. A short lip must not rise into the nose, nor a small mouth purse away."""
     brows, lip, width = np.clip(_room(shape) / _room(anatomy.mean_face()), *_ROOM)
     lip, width = min(lip, 1), min(width, 1)
     reach = {"browDown": brows, "mouthUpperUp": lip, "noseSneer": lip, "mouthPucker": width**2}

@@ -21,7 +21,7 @@ SHEET_POINTS = GRID * GRID
 PART_POINTS = 128
 OTHER_POINTS = SHEET_POINTS + PART_POINTS
 VERTICES = MESH_POINTS + OTHER_POINTS
-# Posing adds three rows of vertices for each shut lid, from these points: its fold, and its lashes' two edges.
+# Posing adds three rows of vertices for each shut lid, from these points: its fold and its lashes' edges.
 LASH_ROOTS = [
     point for fold, lid in zip(UPPER_LID_ROWS[2], UPPER_LIDS, strict=True) for point in fold + lid + lid
 ]

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 
 from tonguereenact.core.tensors import constant, mix, ramp
-from tonguereenact.tracking.expression import Shapes, along
-from tonguereenact.tracking.shapes import LOOK_ANGLE, weights
+from tonguereenact.tracking.expression import Shapes
+from tonguereenact.tracking.shapes import LOOK_ANGLE, along, weights
 
 _EMOTING = 0.15, 0.5  # a telling shape's weight, from where it starts to count to where it fully does
 _CALMING_S = 5.0

@@ -7,8 +7,10 @@ from torch import Tensor, nn
 from tonguereenact.core.tensors import constant, ease_to_limit, mix
 from tonguereenact.tracking import anatomy
 from tonguereenact.tracking.acting import Performance
-from tonguereenact.tracking.expression import Blinks, LipGaps, NeutralFace, Paired, Synergies
+from tonguereenact.tracking.coordination import Blinks, Paired, Synergies
+from tonguereenact.tracking.expression import LipGaps
 from tonguereenact.tracking.filters import FaceFilter, NoiseMeter
+from tonguereenact.tracking.neutral import NeutralFace
 from tonguereenact.tracking.rigid import RigidFit, mesh_window
 from tonguereenact.tracking.shapes import AXES, EYE_AXES
 from tonguereenact.tracking.stages import MIN_PRESENCE, POSE, FaceValues

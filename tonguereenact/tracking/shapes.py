@@ -109,6 +109,22 @@ AXES = (
 AXIS_NAMES = [axis.name for axis in AXES]
 
 
+def along(*stems: str) -> np.ndarray:
+    """1 for each axis whose name starts with one of these."""
+    return np.array([name.startswith(stems) for name in AXIS_NAMES], float)
+
+
+def by_axis(values: Mapping[str, float]) -> np.ndarray:
+    """Each value on the axes whose names start with its key, and 0 on the others."""
+    return sum((along(stem) * value for stem, value in values.items()), np.zeros(len(AXES)))
+
+
+def twins() -> list[int]:
+    """Each axis's fellow on the other side of the face, or itself."""
+    other = [name.replace("Left", "*").replace("Right", "Left").replace("*", "Right") for name in AXIS_NAMES]
+    return [AXIS_NAMES.index(name) for name in other]
+
+
 @cache
 def axis_shapes() -> np.ndarray:
     """(2, axes, 52): the shapes at 1 on each axis, and at -1."""

@@ -13,9 +13,8 @@ from tonguereenact.lab.training.loop import Shard, Trainer
 from tonguereenact.lab.training.method import Method
 from tonguereenact.lab.training.processes import ONE_CPU, Processes
 from tonguereenact.lab.training.reader.takes import SHOT, SHOTS
-from tonguereenact.tracking.expression import along
 from tonguereenact.tracking.reader import SIDE, FaceReader
-from tonguereenact.tracking.shapes import AXES, AXIS_NAMES
+from tonguereenact.tracking.shapes import AXES, AXIS_NAMES, along
 from tonguereenact.tracking.stages import LIP_PAIRS
 
 TAKES_A_STEP = 16

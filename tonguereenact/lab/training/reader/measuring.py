@@ -11,9 +11,8 @@ from scipy.optimize import nnls
 
 from tonguereenact.avatar.face import SHUT_GAP
 from tonguereenact.tracking import anatomy, topology
-from tonguereenact.tracking.expression import along
 from tonguereenact.tracking.placement import Placement
-from tonguereenact.tracking.shapes import AXIS_NAMES, EYE_RADIUS, LOOK_ANGLE, SIDES, axis_shapes, basis
+from tonguereenact.tracking.shapes import AXIS_NAMES, EYE_RADIUS, LOOK_ANGLE, SIDES, along, axis_shapes, basis
 
 # The landmarks say too little of the others.
 _SOLVED = along("brow", "slant", "jawOpen", "mouthSide", "corner", "width", "full", "upperLip", "lowerLip")

@@ -17,10 +17,10 @@ from tonguereenact.lab.training.reader.expressions import random_expression
 from tonguereenact.lab.training.reader.filming import film, obstruct
 from tonguereenact.lab.training.reader.measuring import measure
 from tonguereenact.tracking import topology
-from tonguereenact.tracking.expression import Shapes, along
+from tonguereenact.tracking.expression import Shapes
 from tonguereenact.tracking.placement import Placement
 from tonguereenact.tracking.reader import SIDE
-from tonguereenact.tracking.shapes import AXES, SIDES
+from tonguereenact.tracking.shapes import AXES, SIDES, along
 from tonguereenact.tracking.stages import PATCH_SIDE, PATCHES, READINGS, FaceValues
 from tonguereenact.tracking.still import StillTracker
 
