@@ -15,8 +15,10 @@ MIDDLE = anatomy.LIP_MIDDLE
 
 def face(gap=0.0, angles=(0, 0, 0), at=(300, 300), width=200, **axes):
     yaw, pitch, roll = angles
-    turned = Rotation.from_euler("xyz", [pitch, yaw, roll]).apply(anatomy.mean_face().astype(float))
-    readings = np.concatenate([by_axis(axes), gap * (1 - np.linspace(-0.9, 0.9, LIP_PAIRS) ** 2)])
+    points, gaps = anatomy.mean_face().astype(float), gap * (1 - np.linspace(-0.9, 0.9, LIP_PAIRS) ** 2)
+    points[anatomy.LOWER_LIP, 1] = points[anatomy.UPPER_LIP, 1] + gaps
+    turned = Rotation.from_euler("xyz", [pitch, yaw, roll]).apply(points)
+    readings = np.concatenate([by_axis(axes), gaps])
     return (turned * width + (*at, 0)).astype(np.float32), readings.astype(np.float32)
 
 
@@ -69,6 +71,14 @@ def test_lips_are_at_most_a_frame_late_and_shut_exactly(play):
     play(face(), 30)
     assert play(face(gap=0.1), 2).lip_gaps[MIDDLE] == pytest.approx(0.1, rel=0.1)
     assert not play(face(gap=0.002), 3).lip_gaps.any()
+
+
+@pytest.mark.parametrize(("noise", "gap"), [(0.0005, 0), (0.006, 0.1)], ids=["light", "dark"])
+def test_the_mesh_gives_the_gaps_and_the_reader_only_in_the_dark(noise, gap, play):
+    random, shut, read_as_open = np.random.default_rng(0), face()[0], face(gap=0.1)[1]
+    for _ in range(150):
+        values = play((shut + random.normal(0, noise * 200, shut.shape).astype(np.float32), read_as_open))
+    assert values.lip_gaps[MIDDLE] == pytest.approx(gap, abs=0.01)
 
 
 def test_lips_part_for_a_tongue_that_the_reader_misses(play):

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tonguereenact.core.tensors import constant, ramp
+from tonguereenact.core.tensors import constant, mix, ramp
 from tonguereenact.tracking import anatomy
 from tonguereenact.tracking.shapes import (
     AXES,
@@ -18,6 +18,7 @@ from tonguereenact.tracking.shapes import (
     weights,
 )
 
+_MESH_FAILS = 0.002, 0.003  # the noise, in face widths, at which the mesh starts to lose the lips, and has
 _TOUCHING, _PARTED = 0.004, 0.016  # the widest gap between the lips, in face widths
 _AROUND_TONGUE = 0.045  # the least gap, in face widths,
 _TONGUE_AREA = 0.006, 0.03  # as the tongue's share of its window grows from one to the other
@@ -27,13 +28,18 @@ _DEEPEST_CREASE = 1.2
 
 
 class LipGaps(nn.Module):
-    """The reader's gaps, but exactly zero where the lips nearly touch, and never shut on a tongue."""
+    """Exactly zero where the lips nearly touch, and never shut on a tongue."""
 
     def __init__(self) -> None:
         super().__init__()
+        self.upper, self.lower = constant(anatomy.UPPER_LIP), constant(anatomy.LOWER_LIP)
         self.around_tongue = constant(
             _AROUND_TONGUE * (1 - np.linspace(-0.9, 0.9, len(anatomy.UPPER_LIP)) ** 2)
         )
+
+    def measure(self, shape: Tensor, read: Tensor, noise: Tensor) -> Tensor:
+        """The mesh tells best when lips touch. In the dark it loses them, and the reader's gaps take over."""
+        return mix((shape[self.lower] - shape[self.upper])[:, 1], read, ramp(noise, *_MESH_FAILS))
 
     def forward(self, gaps: Tensor, tongue_area: Tensor) -> Tensor:
         gaps = gaps.clamp(min=0) * ramp(gaps.max(), _TOUCHING, _PARTED)

@@ -60,6 +60,8 @@ class MotionReader(nn.Module):
 
         pose, shape = self.fit(landmarks)
         recent, log_noise = self.noise(shape, recent, log_noise, frames, dt)
+        gaps = self.gaps.measure(shape, readings[len(AXES) :], log_noise.exp())
+        readings = torch.cat([readings[: len(AXES)], gaps])
         signals, last = torch.cat([pose, readings]), torch.cat([last_pose, last_readings])
         smooth, trend, steady_gain = self.filter(signals, last, trend, log_noise.exp(), frames, dt)
         smooth_pose, smooth_readings = smooth[:POSE], smooth[POSE:]
