@@ -77,6 +77,7 @@ def _reach(shape: np.ndarray) -> np.ndarray:
     brows, lip, width = np.clip(_room(shape) / _room(anatomy.mean_face()), *_ROOM)
     lip, width = min(lip, 1), min(width, 1)
     reach = {"browDown": brows, "mouthUpperUp": lip, "noseSneer": lip, "mouthPucker": width**2}
+    reach |= dict.fromkeys(["mouthLeft", "mouthRight"], width**0.5)
     return 1 + weights({name: share - 1 for name, share in reach.items()})
 
 

@@ -24,7 +24,7 @@ from tonguereenact_kernels.gaussians import NEARNESS_POWER
 
 _TURN_GAIN = [1.25, 1.2, 1.0]  # a photo shows no new side as it turns, so the same angle reads as less
 _KNEE = 0.79  # of a pose limit: where the easing starts
-_POSE_GIVES_WAY = 0.4  # radians of the photo's own pose, for each radian that the driver turns the same way
+_POSE_GIVES_WAY = 0.2  # radians of the photo's own pose, for each radian that the driver turns either way
 _SHOULDERS_TURN = 0.07  # the share of the head's turn that the shoulders take,
 _SHOULDERS_SHIFT = [[0.6], [0.35]]  # and of its shift
 _LASH_LIFT = 0.06  # in face widths: shut lashes count as this much nearer than the lower lid
@@ -101,8 +101,9 @@ class Posing(nn.Module):
     def _from_photo(self, values: FaceValues, rig: Rig) -> Tensor:
         """How far to turn. A pose that the driver began in and the photo already has is not taken twice."""
         shared = within(values.start, rig.own_angles)
-        turn = values.head[:3] - shared
-        return turn - within(turn * _POSE_GIVES_WAY, rig.own_angles - shared)
+        turn, own = values.head[:3] - shared, rig.own_angles - shared
+        giving = turn.abs() * _POSE_GIVES_WAY
+        return turn - torch.clamp(own, -giving, giving)
 
     def _irises(self, values: FaceValues, rig: Rig) -> Tensor:
         """(3, OTHER_POINTS): each iris rides on its eyeball, and narrows as it turns away."""

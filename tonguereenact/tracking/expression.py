@@ -23,7 +23,7 @@ _TOUCHING, _PARTED = 0.004, 0.016  # the widest gap between the lips, in face wi
 _AROUND_TONGUE = 0.045  # the least gap, in face widths,
 _TONGUE_AREA = 0.006, 0.03  # as the tongue's share of its window grows from one to the other
 LIPS_ALONE = 0.07  # the widest gap without the jaw, in face widths
-_BARING = 8.0  # mouthUpperUp for each face width of gap, in a full smile
+_BARING = 6.0  # mouthUpperUp for each face width of gap, in a full smile
 _DEEPEST_CREASE = 1.2
 
 
