@@ -23,14 +23,15 @@ _TREND_GAIN = 0.3  # of each frame's change
 _POSE_SCATTER = [6, 6.5, 3, 2.2, 2.5, 2.8]
 _POSE_EDGE, _READING_EDGE = 7.5, 23.0  # the largest mean square of changes, in scatters, that noise makes
 # Readings that move together, and their scatter.
-_GROUPS = {
-    ("lid", "squint"): 24,
-    ("inward", "downward"): 22,
-    ("brow", "slant"): 25,
-    ("corner", "width", "fullness", "upperLip", "lowerLip", "sneer", "puff", "jawSide", "mouthSide"): 22,
-    ("jawOpen",): 11,
-    ("gap",): 2.5,
-}
+_GROUPS: list[dict[str, float]] = [
+    {"lid": 24, "squint": 32},
+    {"inward": 22, "downward": 26},
+    {"brow": 30, "slant": 55},
+    {"corner": 30, "width": 28, "fullness": 38, "upperLip": 22, "lowerLip": 30, "mouthSide": 45}
+    | {"jawSide": 22, "sneer": 22, "puff": 22},
+    {"jawOpen": 12},
+    {"gap": 2.5},
+]
 
 
 def gain(cutoff: Tensor, dt: Tensor) -> Tensor:
@@ -67,11 +68,12 @@ class FaceFilter(nn.Module):
         super().__init__()
         names = AXIS_NAMES + ["gap"] * LIP_PAIRS
         scatter, groups = np.zeros(len(names)), np.zeros((len(names), len(names)))
-        for stems, each in _GROUPS.items():
-            members = np.flatnonzero([name.startswith(stems) for name in names])
+        for group in _GROUPS:
+            members = np.flatnonzero([name.startswith(tuple(group)) for name in names])
             # Half from a reading's own change, and half from its group's.
             groups[np.ix_(members, members)] = (np.eye(len(members)) + 1 / len(members)) / 2
-            scatter[members] = each
+            for stem, each in group.items():
+                scatter[[name.startswith(stem) for name in names]] = each
         pose = np.full((POSE, POSE), 1 / POSE)
         self.sensing = constant(block_diag(pose / _POSE_EDGE, groups / _READING_EDGE))
         self.scatter = constant(np.concatenate([_POSE_SCATTER, scatter]))
