@@ -74,7 +74,7 @@ def test_lips_are_at_most_a_frame_late_and_shut_exactly(play):
 
 
 @pytest.mark.parametrize(("noise", "gap"), [(0.0005, 0), (0.006, 0.1)], ids=["light", "dark"])
-def test_the_mesh_gives_the_gaps_and_the_reader_only_in_the_dark(noise, gap, play):
+def test_lips_shut_when_the_mesh_says_so_unless_it_is_dark(noise, gap, play):
     random, shut, read_as_open = np.random.default_rng(0), face()[0], face(gap=0.1)[1]
     for _ in range(150):
         values = play((shut + random.normal(0, noise * 200, shut.shape).astype(np.float32), read_as_open))

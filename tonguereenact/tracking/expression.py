@@ -19,6 +19,7 @@ from tonguereenact.tracking.shapes import (
 )
 
 _MESH_FAILS = 0.002, 0.003  # the noise, in face widths, at which the mesh starts to lose the lips, and has
+_SURELY_OPEN, _READER_SHARE = (0.012, 0.035), 0.6  # from the mesh's widest gap on, the reader's counts too
 _TOUCHING, _PARTED = 0.004, 0.016  # the widest gap between the lips, in face widths
 _AROUND_TONGUE = 0.045  # the least gap, in face widths,
 _TONGUE_AREA = 0.006, 0.03  # as the tongue's share of its window grows from one to the other
@@ -38,8 +39,10 @@ class LipGaps(nn.Module):
         )
 
     def measure(self, shape: Tensor, read: Tensor, noise: Tensor) -> Tensor:
-        """The mesh tells best when lips touch. In the dark it loses them, and the reader's gaps take over."""
-        return mix((shape[self.lower] - shape[self.upper])[:, 1], read, ramp(noise, *_MESH_FAILS))
+        """The mesh tells best when lips touch. Bold lipstick misleads it, and in the dark it loses them."""
+        meshed = (shape[self.lower] - shape[self.upper])[:, 1]
+        trust = torch.maximum(_READER_SHARE * ramp(meshed.max(), *_SURELY_OPEN), ramp(noise, *_MESH_FAILS))
+        return mix(meshed, read, trust)
 
     def forward(self, gaps: Tensor, tongue_area: Tensor) -> Tensor:
         gaps = gaps.clamp(min=0) * ramp(gaps.max(), _TOUCHING, _PARTED)

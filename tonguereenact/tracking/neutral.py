@@ -24,7 +24,7 @@ _UNFAMILIAR = 0.025  # what a frame far from the neutral face counts for, so tha
 # What is added to a reading, as a share of it. The reader leans to the middle where it is unsure.
 _UNDER_READ = {
     "squint": 0.8,
-    "inward": 0.25,
+    "inward": 0.18,
     "downward": 0.6,
     "jawOpen": 0.4,
     "mouthSide": 1.1,
