@@ -85,6 +85,13 @@ def test_lips_part_for_a_tongue_that_the_reader_misses(play):
     assert play(face(), 3, tongue=0.05).lip_gaps[MIDDLE] > 0.03
 
 
+def test_a_tongue_is_not_taken_for_pursed_lips_and_keeps_a_smile(play):
+    play(face(), 30)
+    bare, tongued = (play(face(fullness=0.5, corner=0.5), 5, tongue=area) for area in (0, 0.05))
+    assert shape(tongued, "mouthFunnel") < 0.4 * shape(bare, "mouthFunnel")
+    assert shape(tongued, "mouthSmileLeft") == pytest.approx(shape(bare, "mouthSmileLeft"), abs=0.02)
+
+
 @pytest.mark.parametrize("usual", [-0.3, 0, 0.35], ids=["wide", "average", "narrow"])
 def test_any_eyes_shut_fully_and_may_be_half_open(usual, play):
     play(face(lid=usual), 30)

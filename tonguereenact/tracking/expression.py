@@ -28,6 +28,10 @@ _BARING = 6.0  # mouthUpperUp for each face width of gap, in a full smile
 _DEEPEST_CREASE = 1.2
 
 
+def tongue_out(area: Tensor) -> Tensor:
+    return ramp(area, *_TONGUE_AREA)
+
+
 class LipGaps(nn.Module):
     """Exactly zero where the lips nearly touch, and never shut on a tongue."""
 
@@ -46,7 +50,7 @@ class LipGaps(nn.Module):
 
     def forward(self, gaps: Tensor, tongue_area: Tensor) -> Tensor:
         gaps = gaps.clamp(min=0) * ramp(gaps.max(), _TOUCHING, _PARTED)
-        return torch.maximum(gaps, self.around_tongue * ramp(tongue_area, *_TONGUE_AREA))
+        return torch.maximum(gaps, self.around_tongue * tongue_out(tongue_area))
 
 
 class Shapes(nn.Module):

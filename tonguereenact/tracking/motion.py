@@ -8,11 +8,11 @@ from tonguereenact.core.tensors import constant, ease_to_limit, mix
 from tonguereenact.tracking import anatomy
 from tonguereenact.tracking.acting import Performance
 from tonguereenact.tracking.coordination import Blinks, Paired, Synergies
-from tonguereenact.tracking.expression import LipGaps
+from tonguereenact.tracking.expression import LipGaps, tongue_out
 from tonguereenact.tracking.filters import FaceFilter, NoiseMeter
 from tonguereenact.tracking.neutral import NeutralFace
 from tonguereenact.tracking.rigid import RigidFit, mesh_window
-from tonguereenact.tracking.shapes import AXES, EYE_AXES
+from tonguereenact.tracking.shapes import AXES, EYE_AXES, by_axis
 from tonguereenact.tracking.stages import MIN_PRESENCE, POSE, FaceValues
 
 _HOLD_S = 0.4  # a lost face keeps its pose this long,
@@ -20,6 +20,8 @@ _EASE_OUT_S = 0.7  # then eases to rest
 _EASE_IN_S = 0.25
 _SHUT_S, _REOPEN_S = 0.2, 0.12  # for lips behind a hand or a cup, where the mesh invents them
 _CATCH_UP_S = 0.3  # for a face found again while the old pose still shows
+# The share of each reading that is dropped while a tongue is out, as it passes for a pursed or shifted lip.
+_UNDER_TONGUE = dict.fromkeys(["width", "fullness", "lowerLip", "jawSide", "mouthSide"], 0.7)
 
 # For yaw, pitch, roll, x, y and log width. Pitch settles soonest: it is mostly where the camera stands.
 _DRIFT_S = [120.0, 20.0, 60.0, 4.0, 4.0, 5.0]
@@ -37,6 +39,7 @@ class MotionReader(nn.Module):
         self.gaps, self.neutral, self.paired = LipGaps(), NeutralFace(), Paired()
         self.blinks, self.synergies, self.performance = Blinks(), Synergies(), Performance()
         self.lower_face = constant((np.arange(len(AXES)) >= 2 * EYE_AXES).astype(float))
+        self.under_tongue = constant(by_axis(_UNDER_TONGUE))
         self.stand_in = constant(anatomy.mean_face() * 100)
         self.drift, self.as_rest = constant(np.array(_DRIFT_S)), constant(np.array(_FIRST_FRAME_AS_REST))
         self.lean_gain, self.lean_limit = constant(np.array(_LEAN_GAIN)), constant(np.array(_LEAN_LIMIT))
@@ -105,6 +108,7 @@ class MotionReader(nn.Module):
         axes = self.neutral.subtract(readings[: len(AXES)], neutral)
         axes, slow = self.blinks(axes, torch.where(fresh, axes, slow), dt)
         axes = self.paired(self.synergies(axes)) * (1 - behind * self.lower_face)
+        axes = axes * (1 - tongue_out(tongue_area) * self.under_tongue)
         gaps = self.gaps(readings[len(AXES) :], tongue_area) * (1 - behind)
         shapes, gaze, creases, engaged = self.performance(axes, gaps, head, acting, engaged, dt)
         values = FaceValues(head, start, shapes, gaps, gaze, creases, engaged, acting[2:], _eased(shown))
