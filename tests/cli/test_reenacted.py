@@ -5,10 +5,15 @@ import numpy as np
 import pytest
 
 from tests.stream.clips import make_clip
+from tonguereenact.avatar.backgrounds import Background
+from tonguereenact.avatar.renderer import Scene
 from tonguereenact.core.images import load_image, save_image
+from tonguereenact.core.runtime import CpuRuntime
+from tonguereenact.lab.evaluation.replay import Replay
 from tonguereenact.lab.masks import tongue_mask
 from tonguereenact_stream import read_frames
 from tonguereenact_stream.files.reader import VideoReader
+from tonguereenact_stream.media import Frame
 
 pytestmark = pytest.mark.slow
 
@@ -27,14 +32,16 @@ def drivers(sample_clip):
 
 
 @pytest.fixture(scope="module")
-def takes(drivers, shared_reenactor):
-    """The direct pictures, without the tongue and with it."""
-    takes = []
-    for tongue in (False, True):
-        shared_reenactor.tongue, shared_reenactor.mirror = tongue, False
-        shared_reenactor.reset()
-        takes.append([scaled(shared_reenactor(rgb, index / 10)) for index, rgb in enumerate(drivers)])
-    return takes
+def takes(drivers, shared_reenactor, still, posable):
+    """The direct pictures, before the tongue is drawn and after. Switching it off would move the lips."""
+    replay, scene = Replay(still, (512, 512)), Scene.of(CpuRuntime(), posable.avatar, Background())
+    frames = [Frame(rgb, index / 10) for index, rgb in enumerate(drivers)]
+    shared_reenactor.tongue, shared_reenactor.mirror = True, False
+    shared_reenactor.reset()
+    return (
+        [scaled(replay.render(scene, moment.face).picture) for moment in replay.track(frames)],
+        [scaled(shared_reenactor(frame.rgb, frame.time)) for frame in frames],
+    )
 
 
 def test_the_tongue_lands_where_the_direct_run_puts_it(run, drivers, takes, still):

@@ -19,6 +19,7 @@ from tonguereenact_engines import Array
 class Tracked(NamedTuple):
     face: FaceValues
     landmarks: Array  # (478, 3) in the frame's pixels, lightly filtered
+    unfiltered: Array
     found: bool
 
 
@@ -37,7 +38,7 @@ class Tracker:
 
     def __call__(self, frame: np.ndarray, dt: float) -> Tracked:
         values = self.scheduler.finish(self.start(frame, dt))
-        return Tracked(values["face"], values["steady"], self.is_following)
+        return Tracked(values["face"], values["steady"], values["landmarks"], self.is_following)
 
     def start(self, frame: np.ndarray, dt: float, acting: Acting = AS_DRIVEN, **given: Any) -> Started:
         scheduler, number = self.scheduler, self.scheduler.number
