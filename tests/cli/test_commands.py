@@ -250,7 +250,7 @@ def test_running_out_of_memory_is_one_line(run, fake, monkeypatch):
 def test_ctrl_c_while_the_program_loads_is_quiet():
     code = (
         "import runpy, signal, sys\n"
-        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # a background job starts with it ignored
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # background jobs ignore it
         "sys.addaudithook(lambda event, args: event == 'import' and args[0] in ('argparse', 'logging')"
         " and signal.raise_signal(signal.SIGINT))\n"
         "runpy.run_module('tonguereenact', run_name='__main__')"
