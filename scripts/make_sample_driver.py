@@ -153,7 +153,7 @@ def frames(photo: np.ndarray) -> Iterator[np.ndarray]:
     avatar = lift(find_portrait(photo, "the driver", tracker), (SIDE, SIDE), tracker)
     render, scene = Renderer(runtime), Scene.of(runtime, avatar, Background())
     for frame in trange(FRAMES, desc="Rendering", unit="frame"):
-        yield with_tongue(*render(scene, face_at(frame)), frame)
+        yield with_tongue(*render(scene, face_at(frame))[:2], frame)
 
 
 def write_clip(pictures: Iterator[np.ndarray], path: Path) -> None:

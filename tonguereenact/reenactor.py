@@ -24,11 +24,12 @@ from tonguereenact.core.images import ImageSource, describe, load_image
 from tonguereenact.core.runtime import Runtime
 from tonguereenact.devices import choose_runtime, choose_staged_runtime, make_executor
 from tonguereenact.frame.algorithm import Options, algorithm
+from tonguereenact.frame.executor import Switches
 from tonguereenact.frame.presets import choose_steps, choose_weights
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
 from tonguereenact.tracking.stages import Acting
 from tonguereenact.tracking.still import StillTracker
-from tonguereenact_stream.protocols import MAX_STRENGTH
+from tonguereenact_stream.protocols import MAX_STRENGTH, TONGUE_SOURCES
 
 MIN_SIDE, MAX_SIDE = 64, 2160
 PORTRAIT_SIDE = 4096
@@ -55,6 +56,7 @@ class Reenactor:
         weights: Weights = SHIPPED_WEIGHTS,
     ) -> None:
         self.tongue = True
+        self._tongue_from = TONGUE_SOURCES[0]
         self.mirror = False
         self.eye_contact = False
         self.follow_cuts = False
@@ -90,6 +92,7 @@ class Reenactor:
         background: ImageSource = "photo",
         segmenter: str | PathLike[str] | None = None,
         weights: str | PathLike[str] | None = None,
+        tongue_from: str = TONGUE_SOURCES[0],
     ) -> Self:
         """`portrait` is a path, a binary file, an RGB array or a PIL image; by default, the sample."""
         width, height = (size, size) if isinstance(size, int) else size
@@ -97,6 +100,7 @@ class Reenactor:
             raise InputError(
                 f"cannot make a picture of {width}x{height}: keep each side from {MIN_SIDE} to {MAX_SIDE}"
             )
+        _checked_source(tongue_from)
         # The pictures come first: they are refused quickly, while full-size weights take long to load.
         photo, name = _read(portrait)
         behind = choose_background(background, (width, height))
@@ -104,7 +108,7 @@ class Reenactor:
         steps = choose_steps(steps, chosen)
         runtime = choose_runtime("cpu" if chosen.any_paper else device)
         reenactor = cls(photo, name, runtime, (width, height), steps, label, behind, chosen)
-        reenactor.tongue = tongue
+        reenactor.tongue, reenactor.tongue_from = tongue, tongue_from
         return reenactor
 
     @classmethod
@@ -119,6 +123,7 @@ class Reenactor:
         label: bool = True,
         segmenter: str | PathLike[str] | None = None,
         weights: str | PathLike[str] | None = None,
+        tongue_from: str = TONGUE_SOURCES[0],
     ) -> Self:
         """Adds the driver's tongue to what another tool draws. `size` is that of its pictures."""
         sides = (size, size) if isinstance(size, int) else (size[0], size[1])
@@ -130,7 +135,7 @@ class Reenactor:
         steps = choose_steps(steps, chosen)
         runtime = choose_staged_runtime("cpu" if chosen.any_paper else device)
         reenactor = cls(backbone, "the backbone", runtime, sides, steps, label, Background(), chosen)
-        reenactor.tongue = tongue
+        reenactor.tongue, reenactor.tongue_from = tongue, tongue_from
         return reenactor
 
     def __call__(self, rgb: np.ndarray, time: float | None = None) -> np.ndarray:
@@ -149,8 +154,10 @@ class Reenactor:
             self._executor.lock.follows_cuts = self.follow_cuts
             frame = cv2.flip(rgb, 1) if self._mirrored else np.ascontiguousarray(rgb)
             acting = Acting(self._expression_strength, self._head_strength, bool(self.eye_contact))
+            modelled = self._tongue_from == "model"
+            switches = Switches(bool(self.tongue), not modelled, modelled)
             return self._executor.begin(
-                frame, self._advance(time), self.tongue, acting, partial(self._note, frame)
+                frame, self._advance(time), switches, acting, partial(self._note, frame)
             )
 
     def still(self, rgb: np.ndarray) -> np.ndarray:
@@ -214,6 +221,15 @@ class Reenactor:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def tongue_from(self) -> str:
+        """Either "camera", or "model" for a tongue that follows the driver's but shows no camera pixel."""
+        return self._tongue_from
+
+    @tongue_from.setter
+    def tongue_from(self, source: str) -> None:
+        self._tongue_from = _checked_source(source)
 
     @property
     def expression_strength(self) -> float:
@@ -288,6 +304,12 @@ def _checked_strength(strength: float) -> float:
     if not (isinstance(strength, Real) and 0 <= float(strength) <= MAX_STRENGTH):
         raise InputError(f"{strength!r} is not a strength: give a number from 0 to {MAX_STRENGTH}")
     return float(strength)
+
+
+def _checked_source(source: str) -> str:
+    if source not in TONGUE_SOURCES:
+        raise InputError(f"a tongue cannot come from {source!r}: choose {' or '.join(TONGUE_SOURCES)}")
+    return source
 
 
 def _read(portrait: ImageSource | None) -> tuple[np.ndarray, str]:

@@ -7,6 +7,7 @@ from typing import BinaryIO, Protocol
 from tonguereenact_stream.media import Frame, Picture, Size, Sound
 
 MAX_STRENGTH = 2  # of a control that is 1 by default
+TONGUE_SOURCES = ("camera", "model")
 
 Emit = Callable[[Frame | Sound], None]
 
@@ -42,6 +43,7 @@ class ControlledProcessor(Processor, Protocol):
     """The studio's controls. They are used from another thread while frames flow."""
 
     tongue: bool
+    tongue_from: str
     mirror: bool
     eye_contact: bool
     expression_strength: float

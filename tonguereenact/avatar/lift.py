@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from tonguereenact.avatar.binding import Binding, Patch, bind, repainted
 from tonguereenact.avatar.cutout import cut_out
@@ -27,6 +26,7 @@ from tonguereenact.avatar.rig import (
 )
 from tonguereenact.avatar.sheet import FREE_BAND, Sheet, grid_triangles, lay_sheet
 from tonguereenact.avatar.skin import Skin, normals, read_skin
+from tonguereenact.avatar.teeth import jaw_moves, teeth_patches
 from tonguereenact.tracking import anatomy
 from tonguereenact.tracking.stages import FaceValues
 from tonguereenact.tracking.still import StillTracker
@@ -69,6 +69,7 @@ def lift(
     binding = bind(
         [
             Patch(SHEET, cells + MESH_POINTS, sheet.points[cells], cutout.colour, cutout.alpha),
+            *teeth_patches(framed, face, own.shapes, lighting.light, parts),
             *(patch for eye in (0, 1) for patch in eye_patches(framed, face.points, parts, eye)),
             *mouth_patches(framed, face, parts),
             skin,
@@ -136,7 +137,8 @@ def _rig(
         mobility=face.mobility,
         reach=face.reach,
         others=shape[MESH_POINTS:].T,
-        follows_face=block_diag(sheet.follows_outline, parts.follows_lips).T,
+        follows_outline=sheet.follows_outline.T,
+        jaw=jaw_moves(),
         eyeballs=parts.eyeballs.T,
         across_iris=parts.across_iris.T,
         follows_head=np.pad(sheet.follows_head, (MESH_POINTS, PART_POINTS), constant_values=1),

@@ -1,15 +1,14 @@
-"""The rig's spare vertices, handed out to the eyes and teeth."""
+"""The rig's spare vertices, handed out to the teeth first, and then to the eyes and the photo's mouth."""
 
 import numpy as np
 
-from tonguereenact.avatar.rig import LIP_LEADERS, PART_POINTS, SHEET_POINTS
+from tonguereenact.avatar.rig import PART_POINTS, SHEET_POINTS
 from tonguereenact.tracking import topology
 
 
 class Parts:
     def __init__(self) -> None:
         self.points = np.zeros((PART_POINTS, 3))  # in the framed's pixels
-        self.follows_lips = np.zeros((PART_POINTS, len(LIP_LEADERS)))
         self.eyeballs, self.across_iris = np.zeros((2, PART_POINTS, 2))  # as in `Rig`
         self.only_at_rest = np.zeros(PART_POINTS)
         self._used = 0
@@ -18,7 +17,6 @@ class Parts:
         self,
         points: np.ndarray,
         *,
-        lips: np.ndarray | float = 0,
         eyeballs: np.ndarray | float = 0,
         across_iris: np.ndarray | float = 0,
         only_at_rest: bool = False,
@@ -26,7 +24,7 @@ class Parts:
         """Points that turn with the skull. Returns the first one's index among the rig's vertices."""
         taken = slice(self._used, self._used + len(points))
         self.points[taken] = points
-        self.follows_lips[taken], self.only_at_rest[taken] = lips, only_at_rest
+        self.only_at_rest[taken] = only_at_rest
         self.eyeballs[taken], self.across_iris[taken] = eyeballs, across_iris
         self._used = taken.stop
         return topology.MESH_POINTS + SHEET_POINTS + taken.start

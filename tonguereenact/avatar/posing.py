@@ -7,15 +7,18 @@ from torch.nn.functional import pad
 
 from tonguereenact.avatar.deforming import Deforming, given_way, shut
 from tonguereenact.avatar.rig import (
+    FIRST_TOOTH,
     LASH_ROOTS,
-    LEADERS,
+    PART_POINTS,
     POSED_VERTICES,
-    SHEET_POINTS,
     SKULL_CENTRE,
+    TEETH_POINTS,
+    UPPER_POINTS,
     VERTICES,
     Rig,
 )
 from tonguereenact.avatar.shading import Shading
+from tonguereenact.avatar.teeth_posing import TeethPosing
 from tonguereenact.core.tensors import constant, ease_to_limit, mix, ramp, within
 from tonguereenact.tracking import topology
 from tonguereenact.tracking.rigid import NECK
@@ -56,12 +59,12 @@ class ShutLids(nn.Module):
 
 
 class Posing(nn.Module):
-    """(*FaceValues, *Rig) -> vertices as the splatter takes them, and the face's (468, 2) landmarks."""
+    """(*FaceValues, *Rig) -> the splatter's vertices, then the fields of `renderer.Drawing` after its picture."""
 
     def __init__(self) -> None:
         super().__init__()
         self.deforming, self.shading, self.shut_lids = Deforming(), Shading(), ShutLids()
-        self.leaders = constant(LEADERS)
+        self.teeth, self.outline = TeethPosing(), constant(topology.OVAL)
         self.neck, self.skull = constant(np.array(NECK)[:, None]), constant(np.array(SKULL_CENTRE)[:, None])
         self.shoulders_shift = constant(np.array(_SHOULDERS_SHIFT))
         self.turn_gain = constant(np.array(_TURN_GAIN))
@@ -72,12 +75,14 @@ class Posing(nn.Module):
                 lash_lift[eye, lid[1:-1]] = _LASH_LIFT
         self.lash_lift = constant(lash_lift)
 
-    def forward(self, *arguments: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, *arguments: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         count = len(FaceValues._fields)
         values, rig = FaceValues(*arguments[:count]), Rig(*arguments[count:])
         face, lids = self.deforming(values, rig)
         moved = (face - rig.face) * values.shown
-        others = rig.others + moved[self.leaders].T @ rig.follows_face + self._irises(values, rig)
+        jaw = pad(self.teeth.jaw(values, rig), (UPPER_POINTS, PART_POINTS - TEETH_POINTS))
+        sheet = moved[self.outline].T @ rig.follows_outline
+        others = rig.others + torch.cat([sheet, jaw + self._irises(values, rig)], 1)
         points = rig.rotation @ torch.cat([(rig.face + moved).T, others], 1)
 
         head = values.head * values.shown
@@ -92,11 +97,14 @@ class Posing(nn.Module):
         pixels = (points[:2] * head[5].exp() + shift) * rig.place[2] + rig.place[:2, None]
         depth = points[2:] - shut(lids[None]) @ self.lash_lift * values.shown
         nearness = (depth.clamp(-1.2, 1.2) * (-1 / (_HIDING_DEPTH * NEARNESS_POWER))).exp()
-        vertices = torch.cat([pixels, nearness, 1 - rig.only_at_rest[None] * values.shown]).T
+        teeth, mesh = slice(FIRST_TOOTH, FIRST_TOOTH + TEETH_POINTS), slice(topology.MESH_POINTS)
+        shows, lit = self.teeth(points[:2, teeth].T, points[:2, mesh].T)
+        opacity = 1 - rig.only_at_rest * values.shown - pad(1 - shows, (teeth.start, VERTICES - teeth.stop))
+        vertices = torch.cat([pixels, nearness, opacity[None]]).T
         vertices = torch.cat([vertices, self.shut_lids(vertices, lids, values.shown, rig)])
-        shades = self.shading(points[:, : topology.MESH_POINTS].T, values, rig)
-        shades = pad(shades, (0, 0, 0, POSED_VERTICES - topology.MESH_POINTS))
-        return torch.cat([vertices, shades], 1), vertices[: topology.MESH_POINTS, :2]
+        shades = pad(self.shading(points[:, mesh].T, values, rig), (0, 0, 0, teeth.start - mesh.stop))
+        shades = pad(torch.cat([shades, pad(lit[:, None], (0, 2))]), (0, 0, 0, POSED_VERTICES - teeth.stop))
+        return torch.cat([vertices, shades], 1), vertices[mesh, :2], vertices[teeth, :2][self.teeth.biting]
 
     def _from_photo(self, values: FaceValues, rig: Rig) -> Tensor:
         """How far to turn. A pose that the driver began in and the photo already has is not taken twice."""
@@ -106,13 +114,13 @@ class Posing(nn.Module):
         return turn - torch.clamp(own, -giving, giving)
 
     def _irises(self, values: FaceValues, rig: Rig) -> Tensor:
-        """(3, OTHER_POINTS): each iris rides on its eyeball, and narrows as it turns away."""
+        """(3, PART_POINTS): each iris rides on its eyeball, and narrows as it turns away."""
         turn = given_way(rig.own_gaze, values.gaze, values.engaged) - rig.own_gaze
         turn = mix(turn, values.gaze - rig.looking_away, values.eye_contact) * values.shown
         moved = (
             turn.sin().T @ rig.eyeballs + (turn.cos() - 1).T @ (rig.eyeballs > 0).float() * rig.across_iris
         )
-        return pad(moved, (SHEET_POINTS, 0, 0, 1))
+        return pad(moved, (0, 0, 0, 1))
 
     def _turn(self, points: Tensor, angles: Tensor, rig: Rig) -> Tensor:
         """Yaw and pitch about the head's own axes, then roll about the camera's."""

@@ -19,6 +19,14 @@ class Render(NamedTuple):
     landmarks: Array = None  # (468, 2) in its pixels: the mouth's anchors. Another tool may leave them out.
 
 
+class Drawing(NamedTuple):
+    """What any renderer hands on to the tongue."""
+
+    picture: Array
+    landmarks: Array
+    bite: Array  # (2, 11, 2) in its pixels: the biting edges of the upper and the lower teeth
+
+
 class Scene(NamedTuple):
     """An avatar before its background, in a runtime's arrays."""
 
@@ -44,13 +52,13 @@ class Renderer:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._posing = runtime, runtime.load(POSING)
 
-    def __call__(self, scene: Scene, face: FaceValues, canvas: Canvas | None = None) -> Render:
+    def __call__(self, scene: Scene, face: FaceValues, canvas: Canvas | None = None) -> Drawing:
         """On a `canvas`, the CPU draws again only what has moved since the last picture on it."""
-        vertices, landmarks = self._posing(*face, *scene.rig)
+        vertices, *anchors = self._posing(*face, *scene.rig)
         if canvas is None or not self._runtime.may_skip:
-            return Render(self._runtime.splat(scene.gaussians, vertices, scene.background), landmarks)
+            return Drawing(self._runtime.splat(scene.gaussians, vertices, scene.background), *anchors)
         with canvas.in_use(exact=not face.shown[0]):  # at rest it is the photo, to the last level
-            return Render(self._runtime.splat(scene.gaussians, vertices, scene.background), landmarks)
+            return Drawing(self._runtime.splat(scene.gaussians, vertices, scene.background), *anchors)
 
 
 def at_rest() -> FaceValues:

@@ -5,8 +5,6 @@ from typing import NamedTuple
 from tonguereenact.core.staging import lazy_stage
 from tonguereenact.tracking.stages import VALUE_SIZES, FaceValues
 from tonguereenact.tracking.topology import (
-    INNER_LOWER_LIP,
-    INNER_UPPER_LIP,
     MESH_POINTS,
     OVAL,
     UPPER_LID_ROWS,
@@ -15,10 +13,16 @@ from tonguereenact.tracking.topology import (
 from tonguereenact_engines import Array, Spec
 
 # The vertices are the face mesh's, then the sheet's (a grid that bears hair, neck and shoulders), then
-# those of the eyes and teeth.
+# those of the teeth and the eyes.
 GRID = 60
 SHEET_POINTS = GRID * GRID
-PART_POINTS = 128
+# The upper and the lower teeth are each a strip. Its rows lie so many face widths under its biting edge.
+ROW_COLUMNS = 17
+ROW_HEIGHTS = (-0.135, -0.1, -0.075, -0.055, -0.035, -0.018, 0, 0.02), (-0.01, 0, 0.025, 0.055, 0.11)
+UPPER_POINTS, LOWER_POINTS = (ROW_COLUMNS * len(heights) for heights in ROW_HEIGHTS)
+FIRST_TOOTH, TEETH_POINTS = MESH_POINTS + SHEET_POINTS, UPPER_POINTS + LOWER_POINTS
+JAW_SHAPES = ("jawForward", "jawLeft", "jawOpen", "jawRight")
+PART_POINTS = TEETH_POINTS + 100
 OTHER_POINTS = SHEET_POINTS + PART_POINTS
 VERTICES = MESH_POINTS + OTHER_POINTS
 # Posing adds three rows of vertices for each shut lid, from these points: its fold and its lashes' edges.
@@ -29,9 +33,6 @@ POSED_VERTICES = VERTICES + len(LASH_ROOTS)
 
 SHEET, BEHIND, IRISES_AND_LOWER_TEETH, UPPER_TEETH, PHOTO_MOUTH, FACE, LASHES = range(7)  # the layers
 
-# The face's points that the others follow: its outline, each lip's middle and the mouth's corners.
-LIP_LEADERS = [INNER_UPPER_LIP[5], INNER_LOWER_LIP[5], INNER_UPPER_LIP[0], INNER_UPPER_LIP[-1]]
-LEADERS = [*OVAL, *LIP_LEADERS]
 SKULL_CENTRE = (0.0, 0.0, 0.02)  # in face space
 
 
@@ -42,7 +43,8 @@ class Rig(NamedTuple):
     mobility: Array  # (468,) how far each point follows the shapes
     reach: Array  # (52,) how far each shape goes on this face
     others: Array  # (3, OTHER_POINTS)
-    follows_face: Array  # (40, OTHER_POINTS) each point's share of each leader's movement
+    follows_outline: Array  # (36, SHEET_POINTS) each point's share of the movement of the face's outline
+    jaw: Array  # (JAW_SHAPES, 3 * LOWER_POINTS) how each of those moves the lower teeth
     eyeballs: Array  # (2, PART_POINTS) each eye's radius at the points of its iris, and 0 elsewhere
     across_iris: Array  # (2, PART_POINTS) those points' x and y from the iris's centre
     follows_head: Array  # (VERTICES,) 1 on the head, 0 on the shoulders
@@ -67,7 +69,8 @@ _RIG_SHAPES = Rig(
     mobility=(MESH_POINTS,),
     reach=VALUE_SIZES.shapes,
     others=(3, OTHER_POINTS),
-    follows_face=(len(LEADERS), OTHER_POINTS),
+    follows_outline=(len(OVAL), SHEET_POINTS),
+    jaw=(len(JAW_SHAPES), 3 * LOWER_POINTS),
     eyeballs=(2, PART_POINTS),
     across_iris=(2, PART_POINTS),
     follows_head=(VERTICES,),
@@ -94,5 +97,5 @@ POSING = lazy_stage(
         name: Spec(shape)
         for name, shape in zip(FaceValues._fields + Rig._fields, VALUE_SIZES + _RIG_SHAPES, strict=True)
     },
-    outputs=["vertices", "landmarks"],
+    outputs=["vertices", "landmarks", "bite"],
 )

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from tonguereenact.avatar.renderer import Render
+from tonguereenact.avatar.renderer import Drawing, Render
 from tonguereenact.backbones.motion import motion_of
 from tonguereenact.backbones.protocol import Backbone
 from tonguereenact.core.errors import InputError
 from tonguereenact.core.runtime import CpuRuntime, Runtime
 from tonguereenact.cpu.tracker import Tracker
+from tonguereenact.tongue.layout import INNER_LIPS
 from tonguereenact.tracking.anatomy import mean_face
 from tonguereenact.tracking.stages import FaceValues
 from tonguereenact.tracking.still import StillTracker
@@ -45,7 +46,7 @@ class ExternalRenderer:
     def _follow(self) -> FaceFollower:
         return FaceFollower()
 
-    def __call__(self, _scene: None, face: FaceValues, _canvas: object) -> Render:
+    def __call__(self, _scene: None, face: FaceValues, _canvas: object) -> Drawing:
         with self._drawing:
             render = self._backbone.render(motion_of(FaceValues(*map(self._runtime.read, face))))
             picture, landmarks = self._checked(render)
@@ -54,7 +55,8 @@ class ExternalRenderer:
         if landmarks is None or not np.isfinite(landmarks).all():
             landmarks = self._nowhere
         anchors = np.ascontiguousarray(landmarks[:MESH_POINTS, :2], np.float32)
-        return Render(self._runtime.array(picture), self._runtime.array(anchors))
+        # Its teeth are not known, so only its lips hide a tongue.
+        return Drawing(*map(self._runtime.array, (picture, anchors, anchors[np.array(INNER_LIPS)])))
 
     def _checked(self, render: Render) -> Render:
         width, height = self._size

@@ -8,6 +8,7 @@ import numpy as np
 
 from tonguereenact.tracking.shapes import CREASES, EYE_RADIUS, SHAPES, basis, eye_opening
 from tonguereenact.tracking.stages import FaceValues
+from tonguereenact.tracking.tongue_pose import TonguePose
 
 
 class _Fields(NamedTuple):
@@ -25,6 +26,7 @@ class Motion(_Fields):
     shapes: Mapping[str, float] = MappingProxyType(dict.fromkeys(SHAPES, 0.0))
     eye_gaze: np.ndarray = np.broadcast_to(np.float32(0), (2, 2))
     creases: Mapping[str, float] = MappingProxyType(dict.fromkeys(CREASES, 0.0))
+    tongue: Mapping[str, float] = MappingProxyType(dict.fromkeys(TonguePose._fields, 0.0))
 
     def _replace(self, **fields: Any) -> Self:
         changed = super()._replace(**fields)
@@ -44,5 +46,6 @@ def motion_of(face: FaceValues) -> Motion:
     )
     motion.shapes = dict(zip(SHAPES, face.shapes.tolist(), strict=True))
     motion.creases = dict(zip(CREASES, face.creases.tolist(), strict=True))
+    motion.tongue = dict(zip(TonguePose._fields, face.tongue.tolist(), strict=True))
     motion.eye_gaze = face.gaze.copy()
     return motion

@@ -120,7 +120,7 @@ def _open_study(
             raise
         logger.warning("the tongue's tables are left out: %s", error)
         return None
-    full = Variant(choose_steps(args.steps, weights))
+    full = Variant(choose_steps(args.steps, weights), modelled=args.tongue_from == "model")
     return Study(Replay(tracker, args.size or options.DEFAULT_SIZE, weights), judge, portraits, full, wanted)
 
 

@@ -16,7 +16,7 @@ from tonguereenact.core.paths import personal_segmenter
 from tonguereenact.tongue.layout import MAX_STEPS
 from tonguereenact.tongue.weights import checked
 from tonguereenact_stream.files.output import check_output, write_text
-from tonguereenact_stream.protocols import MAX_STRENGTH
+from tonguereenact_stream.protocols import MAX_STRENGTH, TONGUE_SOURCES
 
 if TYPE_CHECKING:
     from tonguereenact import Reenactor
@@ -44,6 +44,12 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     add("--steps", type=whole_number(0, MAX_STEPS), metavar="N", help="diffusion steps; 0 is a plain paste")
     add_weights_option(group)
     add("--no-tongue", dest="tongue", action="store_false", help="use no pixel of the driver's mouth")
+    add(
+        "--tongue-from",
+        choices=TONGUE_SOURCES,
+        default=TONGUE_SOURCES[0],
+        help="the driver's own tongue (default), or a modelled one that shows no camera pixel",
+    )
     add("--no-label", dest="label", action="store_false", help="leave out the small 'synthetic' label")
     add("--background", default="photo", metavar="KIND", help="photo (default), blur, a colour or a picture")
     add("--mirror", action="store_true", help="move like a reflection of the driver")
@@ -113,6 +119,7 @@ def open_reenactor(args: argparse.Namespace, portrait: Path | None) -> AbstractC
         device=args.device,
         steps=args.steps,
         tongue=args.tongue,
+        tongue_from=args.tongue_from,
         label=args.label,
         background=args.background,
         segmenter=None if args.weights else taught_segmenter(args),

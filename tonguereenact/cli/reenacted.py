@@ -55,6 +55,7 @@ def open_reenactor(args: argparse.Namespace) -> Iterator["tonguereenact.Reenacto
             device=args.device,
             steps=args.steps,
             tongue=args.tongue,
+            tongue_from=args.tongue_from,
             label=args.label,
             weights=args.weights,
         ) as reenactor:

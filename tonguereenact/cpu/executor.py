@@ -10,7 +10,7 @@ from tonguereenact.avatar.lift import Avatar
 from tonguereenact.avatar.renderer import Scene, resting
 from tonguereenact.core.runtime import Runtime
 from tonguereenact.cpu.tracker import Tracker
-from tonguereenact.frame.executor import Seen
+from tonguereenact.frame.executor import Seen, Switches
 from tonguereenact.frame.passes import Pass
 from tonguereenact.tracking.stages import Acting
 from tonguereenact.tracking.still import StillTracker
@@ -26,12 +26,11 @@ class CpuExecutor:
         self._canvas = Canvas()
 
     def begin(
-        self, frame: np.ndarray, dt: float, tongue: bool, acting: Acting, seen: Seen
+        self, frame: np.ndarray, dt: float, switches: Switches, acting: Acting, seen: Seen
     ) -> Callable[[], np.ndarray]:
-        read, switch = self._runtime.read, self._scheduler.number(tongue)
-        started = self._tracker.start(
-            frame, dt, acting, tongue=switch, scene=self._scene, canvas=self._canvas
-        )
+        read = self._runtime.read
+        flags = {name: self._scheduler.number(each) for name, each in switches._asdict().items()}
+        started = self._tracker.start(frame, dt, acting, scene=self._scene, canvas=self._canvas, **flags)
         seen(read(started.values["steady"]) if self._tracker.is_following else None)
 
         def finish() -> np.ndarray:

@@ -34,7 +34,10 @@ class Scheduler:
             for each in branch
             for name in each.writes
         }
-        self._zero, self._one = self.number(0), self.number(1)
+        self._one = self.number(1)
+        self._zeros = {
+            name: runtime.array(np.zeros(size, np.float32)) for name, size in self.plan.carried.items()
+        }
         self._last = Started({}, [])
         self.reset()
 
@@ -103,7 +106,7 @@ class Scheduler:
         last = self._last
         if last.branches and name in self._branch_of:
             last.branches[self._branch_of[name]].exception()  # waits; a failure is its own frame's to report
-        return last.values.get(name, self._zero)
+        return last.values.get(name, self._zeros[name])
 
 
 def _clear(each: LoadedPass) -> None:

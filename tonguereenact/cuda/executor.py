@@ -17,7 +17,7 @@ from tonguereenact.cuda.packets import Controls, Flags, PacketLayout, downward, 
 from tonguereenact.cuda.padding import Capacity, padded
 from tonguereenact.cuda.static_frame import StaticFrame
 from tonguereenact.cuda.static_runtime import StaticRuntime
-from tonguereenact.frame.executor import Seen
+from tonguereenact.frame.executor import Seen, Switches
 from tonguereenact.frame.passes import Event, Pass
 from tonguereenact.tracking.lock import FaceLock
 from tonguereenact.tracking.stages import Acting
@@ -29,7 +29,7 @@ from tonguereenact_engines.cuda.launcher import SLOTS, Launcher, Ticket
 class _Flight:
     frame: np.ndarray
     dt: float
-    tongue: bool
+    switches: Switches
     acting: Acting
     recalibrate: bool
     seen: Seen
@@ -57,14 +57,17 @@ class CudaExecutor:
         self.reset()
 
     def begin(
-        self, frame: np.ndarray, dt: float, tongue: bool, acting: Acting, seen: Seen
+        self, frame: np.ndarray, dt: float, switches: Switches, acting: Acting, seen: Seen
     ) -> Callable[[], np.ndarray]:
         with self._busy:
             while len(self._flights) >= SLOTS or (self._flights and self._flights[0].ticket.is_ready()):
                 self._land()
             if frame.shape != self._frame_shape:
                 self._change_camera(frame.shape)
-            flight, self._recalibrating = _Flight(frame, dt, tongue, acting, self._recalibrating, seen), False
+            flight, self._recalibrating = (
+                _Flight(frame, dt, switches, acting, self._recalibrating, seen),
+                False,
+            )
             self._send(flight)
         return partial(self._finish, flight)
 
@@ -124,7 +127,7 @@ class CudaExecutor:
             for earlier in self._flights:
                 earlier.is_current = False
         window = window_around(face.landmarks) if face else 0
-        controls = Controls(flight.dt, flight.tongue, flight.acting, flight.recalibrate, bool(face), window)
+        controls = Controls(flight.dt, flight.switches, flight.acting, flight.recalibrate, bool(face), window)
         flight.ticket = self._launcher.send(partial(self._up.fill, controls, flight.frame))
         self._flights.append(flight)
         self._total_ms["send"] += 1000 * (perf_counter() - started)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tonguereenact.frame.executor import Switches
 from tonguereenact.tracking.stages import Acting
 from tonguereenact.tracking.topology import POINTS
 from tonguereenact_engines import Array
@@ -17,7 +18,7 @@ from tonguereenact_engines.cuda.launcher import PACKET_UNIT
 
 class Controls(NamedTuple):
     dt: Array
-    tongue: Array
+    switches: Array
     acting: Array
     recalibrate: Array
     searched: Array  # 1 if the host has found a face, which lies in `window`
@@ -58,7 +59,9 @@ class PacketLayout:
 
 
 def upward(frame_shape: tuple[int, ...]) -> PacketLayout:
-    return PacketLayout(Controls((1,), (1,), (len(Acting._fields),), (1,), (1,), (2, 3)), frame_shape)
+    return PacketLayout(
+        Controls((1,), (len(Switches._fields),), (len(Acting._fields),), (1,), (1,), (2, 3)), frame_shape
+    )
 
 
 def downward(picture_shape: tuple[int, ...]) -> PacketLayout:

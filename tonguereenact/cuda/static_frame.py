@@ -13,6 +13,7 @@ from torch import Tensor
 from tonguereenact.avatar.renderer import Scene, resting
 from tonguereenact.cuda.packets import Controls, Flags, PacketLayout, downward
 from tonguereenact.cuda.static_runtime import StaticRuntime
+from tonguereenact.frame.executor import Switches
 from tonguereenact.frame.passes import LAST, RUNNING, Event, Pass, Values
 from tonguereenact.frame.plan import LoadedPass, Plan
 
@@ -32,7 +33,7 @@ class StaticFrame:
         self.kept = {
             runner: runner.state for each in self._plan.passes for runner in each.runners if runner.state
         }
-        self._carried = {name: zeros(1) for name in self._plan.carried}
+        self._carried = {name: zeros(size) for name, size in self._plan.carried.items()}
         self._window, self._following, self._recalibrating = zeros(2, 3), zeros(1), zeros(1)
         self._zero, self._one = zeros(1), zeros(1) + 1
 
@@ -44,7 +45,7 @@ class StaticFrame:
         values: Values = {
             "frame": frame,
             "dt": controls.dt,
-            "tongue": controls.tongue,
+            **dict(zip(Switches._fields, controls.switches.split(1), strict=True)),
             "acting": controls.acting,
             "recalibrate": torch.maximum(self._recalibrating, controls.recalibrate),
             "window": torch.where(controls.searched > 0, controls.window, self._window),

@@ -1,8 +1,8 @@
 """One frame, as in the paper's Algorithm 1. The CPU derives its threads from this, and CUDA its graph.
 
-The host gives `frame`, `dt`, `tongue`, `acting`, `recalibrate`, `scene` and `canvas`. Its search for the
-driver gives the `window` in which a face is `expected`. It takes back `picture`, and what the search needs:
-`landmarks`, `found`, `steady` and `next_window`.
+The host gives `frame`, `dt`, the fields of `Switches`, `acting`, `recalibrate`, `scene` and `canvas`. Its
+search for the driver gives the `window` in which a face is `expected`. It takes back `picture`, and what the
+search needs: `landmarks`, `found`, `steady` and `next_window`.
 """
 
 from dataclasses import dataclass
@@ -13,9 +13,11 @@ from tonguereenact.frame.label import Label
 from tonguereenact.frame.passes import Event, Loader, Pass
 from tonguereenact.frame.presets import load_segmenter, load_synthesiser
 from tonguereenact.tongue.layout import DEFAULT_STEPS
+from tonguereenact.tongue.transfer import FromModel, Surveyor
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
 from tonguereenact.tracking.passes import FindLandmarks, ReadExpression, ReadMotion
 from tonguereenact.tracking.stages import MOTION
+from tonguereenact.tracking.tongue_pose import TONGUE_VALUES
 
 
 @dataclass(frozen=True)
@@ -34,27 +36,42 @@ def algorithm(options: Options) -> list[Pass]:
         Pass(
             "track",
             ReadMotion,
-            reads="landmarks readings acting presence found dt recalibrate last_tongue_area last_covered",
+            reads="landmarks readings acting presence found dt recalibrate last_tongue_pose last_covered",
             writes="face shown steady next_window",
+            sizes={"tongue_pose": TONGUE_VALUES},
             forgets={Event.NEW_DRIVER: MOTION.state, Event.NEW_CAMERA: ["frames"]},
         ),
-        Pass("render", options.renderer, reads="scene face canvas", writes="picture anchors"),
+        Pass("render", options.renderer, reads="scene face canvas", writes="picture anchors bite"),
         # With the face lost or the tongue off, nothing of the camera's frame goes further than the tracker.
         Pass(
             "segment",
             partial(load_segmenter, weights=options.weights),
             reads="frame steady",
-            writes="mouth tongue_area mouth_area covered",
+            writes="mouth tongue_pose tongue_seen covered",
             only_if="tongue found",
+        ),
+        Pass(
+            "synthesise",
+            Surveyor,
+            reads="picture anchors bite tongue_pose",
+            writes="placed site",
+            only_if="shown tongue_seen",
+        ),
+        Pass(
+            "synthesise",
+            FromModel,
+            reads="picture placed site shown running",
+            writes="picture",
+            only_if="from_model",
         ),
         Pass(
             "synthesise",
             partial(
                 load_synthesiser, weights=options.weights, steps=options.steps, dilation=options.dilation
             ),
-            reads="picture anchors mouth shown running dt",
+            reads="picture placed site mouth shown running dt",
             writes="picture",
-            only_if="shown mouth_area",
+            only_if="from_camera",
         ),
         Pass("synthesise", partial(Label, size=options.label_for), reads="picture", writes="picture"),
     ]

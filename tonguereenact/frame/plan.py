@@ -50,9 +50,12 @@ class Plan:
         self.tail = self.passes[len(forked) :] if forked else []
 
         self.carried = {
-            name[len(LAST) :] for each in self.passes for name in each.reads if name.startswith(LAST)
+            name[len(LAST) :]: each.sizes.get(name[len(LAST) :], 1)
+            for each in passes
+            for name in each.reads.split()
+            if name.startswith(LAST)
         }
-        if any(self.carried & set(each.writes) for each in self.tail):
+        if any(self.carried.keys() & set(each.writes) for each in self.tail):
             raise ValueError(
                 "a frame may begin before the last one's tail has run, so it cannot read from that"
             )

@@ -11,12 +11,12 @@ from tonguereenact.tongue.layout import DEFAULT_STEPS, MAX_STEPS
 from tonguereenact.tongue.paper.settings import DDIM_STEPS
 from tonguereenact.tongue.stages import tongue_stages
 from tonguereenact.tongue.transfer import (
+    FromCamera,
     PlainPaste,
     Segment,
     Segmenter,
     SmallDiffusion,
     SmallSegment,
-    Synthesiser,
 )
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights, checked, is_paper, weights_in
 
@@ -73,11 +73,11 @@ def load_paper_segmenter(weights: Weights) -> Segment:
 
 def load_synthesiser(
     runtime: Runtime, weights: Weights = SHIPPED_WEIGHTS, steps: int = DEFAULT_STEPS, dilation: bool = True
-) -> Synthesiser:
+) -> FromCamera:
     if not choose_steps(steps, weights):
-        return Synthesiser(runtime, PlainPaste(runtime, tongue_stages(weights)))
+        return FromCamera(PlainPaste(runtime, tongue_stages(weights)))
     if is_paper(checked(weights.synthesis)):
         from tonguereenact.tongue.paper.transfer import FullDiffusion
 
-        return Synthesiser(runtime, FullDiffusion(weights.synthesis, weights.device, steps, dilation))
-    return Synthesiser(runtime, SmallDiffusion(runtime, tongue_stages(weights), steps, dilation))
+        return FromCamera(FullDiffusion(weights.synthesis, weights.device, steps, dilation))
+    return FromCamera(SmallDiffusion(runtime, tongue_stages(weights), steps, dilation))

@@ -1,8 +1,8 @@
-"""Fits the driver's masked mouth to the avatar's lips.
+"""Fits the driver's masked tongue to the avatar's mouth.
 
-Both windows hang from the upper lip and are scaled by face size, so little is left to do. Teeth and cavity
-are stretched from lip to lip. A tongue that is out follows only the upper lip, and keeps its size unless the
-avatar's mouth is too narrow for it.
+Both windows hang from the upper lip and are scaled by face size, so little is left to do. A tongue inside is
+stretched from lip to lip. One that is out follows only the upper lip, and keeps its size unless the avatar's
+mouth is too narrow for it. It stands before the face, so it swings further than the lips as the head turns.
 """
 
 import torch
@@ -11,30 +11,30 @@ from torch.nn import functional as F
 
 from tonguereenact.core.tensors import bell, mix, ramp
 from tonguereenact.tongue.draft import Draft, draft_from
-from tonguereenact.tongue.geometry import centres, lip_edges, opening
-from tonguereenact.tongue.layout import MAP_SIDE, SIDE
+from tonguereenact.tongue.geometry import centres, lip_edges, mouth_span, opening, pose_of
+from tonguereenact.tongue.layout import MAP_SIDE, SIDE, SPAN
 from tonguereenact.tongue.resample import shrink
+from tonguereenact.tongue.stages import Site
+from tonguereenact.tracking.tongue_pose import FORWARD_REACH, PAST_TEETH
 
-OUT_AREA = (0.003, 0.011)  # of the window: tongue past the lips, from hardly any to plainly out
 ROOT = 0.2  # how far down a tongue that is out still follows the upper lip's curve
 OVERSCAN = 0.006  # the driver's mouth is tucked this far behind each lip, so that no lip comes with it
-FILLS = 0.9  # the share of the mouth's width that a tongue may take
+FILLS = 0.97  # the share of the mouth's width that a tongue may take
+SPREADS = 0.6  # how much of the width that a narrow mouth takes from it comes back, once it is past the lips
 MESH_ERROR = 0.05  # how far the mask may correct the mesh's lips
 
 
 class Anchor(nn.Module):
-    def forward(self, layers: Tensor, driver_lips: Tensor, avatar_lips: Tensor) -> tuple[Draft, Tensor]:
-        """The draft, and how far to trust it between the lips: not where a hand hides the driver's mouth."""
+    def forward(self, layers: Tensor, lips: Tensor, facing: Tensor, site: Site) -> Draft:
+        """`lips` and `facing` are the driver's."""
         tongue, seen = shrink(layers[:, 3:], MAP_SIDE).split(1, 1)
-        parted = opening(driver_lips, MAP_SIDE)
-        out = ramp((tongue * (1 - parted)).mean(), *OUT_AREA)
-        trust = ramp(seen.mean() / (parted.mean() + 0.002), 0.15, 0.5)
-        errors = _lip_errors(seen, driver_lips) * (1 - out)
-        grid = _sources(driver_lips, avatar_lips, errors, out, tongue.mean(3).max())
-        draft = draft_from(F.grid_sample(layers, grid, align_corners=False), opening(avatar_lips, SIDE))
-        # A tongue that lies inside the driver's mouth stays behind the avatar's lips.
-        tongue = draft.tongue * torch.maximum(draft.opening, ramp(out, 0.2, 0.6))
-        return draft._replace(tongue=tongue, alpha=torch.maximum(draft.opening, tongue)), trust
+        reach = pose_of(site.pose[None]).out[0]
+        out = ramp(reach, *PAST_TEETH)
+        errors = _lip_errors(seen, lips) * (1 - out)
+        narrowing = ((1 - facing[0, :1].square()) / (1 - site.facing[0, :1].square())).pow(0.35 * out)
+        swing = (site.facing - facing)[0] * reach * (FORWARD_REACH / SPAN)
+        grid = _sources(lips, site.lips, errors, out, tongue.mean(3).max(), narrowing, swing)
+        return draft_from(F.grid_sample(layers[:, :4], grid, align_corners=False), opening(site.lips, SIDE))
 
 
 def _lip_errors(seen: Tensor, lips: Tensor) -> Tensor:
@@ -49,14 +49,20 @@ def _lip_errors(seen: Tensor, lips: Tensor) -> Tensor:
 
 
 def _sources(
-    driver_lips: Tensor, avatar_lips: Tensor, lip_errors: Tensor, out: Tensor, tongue_width: Tensor
+    driver_lips: Tensor,
+    avatar_lips: Tensor,
+    lip_errors: Tensor,
+    out: Tensor,
+    tongue_width: Tensor,
+    narrowing: Tensor,
+    swing: Tensor,
 ) -> Tensor:
     """(1, SIDE, SIDE, 2) in -1..1: where in the driver's window each pixel of the avatar's comes from."""
-    (driver_centre, driver_width), (centre, width) = _span(driver_lips), _span(avatar_lips)
-    usual = (driver_width / width).clamp(0.7, 1.4).pow(1 - 0.75 * out)
+    (driver_centre, driver_width), (centre, width) = mouth_span(driver_lips), mouth_span(avatar_lips)
+    usual = (driver_width / width).clamp(0.7, 1.4).pow(1 - 0.85 * out) * narrowing
     to_fit = (torch.minimum(tongue_width / FILLS, driver_width) / width).clamp(max=1.8)
     scale = torch.maximum(usual, to_fit)
-    shortening = (scale / usual).pow(0.7 * out) - 1
+    shortening = (scale / usual).pow(0.4 * out) - 1
     x = centres(SIDE, out)
     source_x = (x - centre) * scale + driver_centre
     nearby = bell((source_x - centres(MAP_SIDE, out)[:, None]) / 0.04)
@@ -68,16 +74,15 @@ def _sources(
     gap = (lower - upper).clamp(min=0.01)
     tuck = (OVERSCAN * ramp(driver_lower - driver_upper, 0, 0.05)) * (1 - out)
     at_upper = driver_upper + tuck - upper
-    # However far the lips disagree, teeth are stretched or squashed by a third at most.
+    # However far the lips disagree, the tongue is stretched or squashed by a third at most.
     stretch = torch.clamp(driver_lower - tuck - lower - at_upper, -gap / 3, gap / 2)
     at_lower = mix(at_upper + stretch, at_upper[..., SIDE // 2, None], out)
     y = x[:, None]
     along = ((y - upper) / torch.maximum(gap, ROOT * out)).clamp(0, 1)
     source_y = (2 * y - 1) + 2 * at_upper + 2 * (at_lower - at_upper) * along
     source_y = source_y + 2 * shortening * (y - upper).clamp(min=0)
-    return torch.stack([(2 * source_x - 1).expand(1, SIDE, SIDE), source_y[:, 0]], -1)
-
-
-def _span(lips: Tensor) -> tuple[Tensor, Tensor]:
-    left, right = lips[0, 0, 0, 0], lips[0, 0, -1, 0]
-    return (left + right) / 2, (right - left).clamp(min=0.02)
+    forward = ramp(y - upper[..., SIDE // 2, None], 0, ROOT)
+    forward = forward * (2 - forward)
+    spread = scale * (usual / scale).pow(SPREADS * out * forward)
+    source_x = (x - centre - swing[0] * forward) * spread + driver_centre
+    return torch.stack([2 * source_x - 1, source_y - 2 * swing[1] * forward], -1)[:, 0]

@@ -1,20 +1,22 @@
 """The mouth window's autoencoder. Its decoder relights and sharpens the draft, so no detail is lost."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tonguereenact.core.tensors import mix
+from tonguereenact.core.tensors import mix, ramp
 from tonguereenact.tongue.colour import IVORY, colour, grey
 from tonguereenact.tongue.draft import Draft
 from tonguereenact.tongue.layout import LATENT_CHANNELS, MAP_SIDE, SIDE
 from tonguereenact.tongue.resample import Resample, shrink
 
-TONGUE_PLANE = 4  # of `mouth_planes`
 MAX_SHADOW = 0.85
 FLESH = (0.8, 0.3, 0.31)
+STILL_LOGIT, MOTION_LOGIT = 1.4, -110  # of the share that an earlier picture keeps, and for its difference
+MOST_KEPT = 0.9
 
 
 def convolve(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -89,10 +91,7 @@ class Relight(nn.Module):
 
 
 class Sharpener(nn.Module):
-    """Smooths away a webcam's noise and blocks, and brings back the edges and the seams between teeth.
-
-    It only blurs and changes brightness, so it cannot fringe an edge with colour.
-    """
+    """Smooths away a webcam's noise and blocks, and brings back the tongue's form."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -103,27 +102,55 @@ class Sharpener(nn.Module):
             convolve(16, 32, 4, 4), convolve(32, 32), convolve(32, 32), _silent(32, 64)
         )
         self.smoothing = _silent(16, 1)
+        self.recalling, self.mending = _silent(6, 16, 3), _silent(16, 4)
 
-    def forward(self, mouth: Tensor, alpha: Tensor, soft: Tensor) -> Tensor:
-        """(B, 5, S/2, S/2), for `Sharpen`: how much to blur, then the gain of each of four pixels."""
+    def forward(self, mouth: Tensor, alpha: Tensor, soft: Tensor, hints: Tensor) -> Tensor:
+        """(B, 9, S/2, S/2), for `Restore`: the blur, four pixels' gains, the share kept, and a colour."""
         wide, first, second, head = self.layers
-        features = first(wide(centred(mouth) * alpha) + soft * self.soft_bias)
+        features = first(wide(centred(mouth) * alpha) + soft * self.soft_bias + self.recalling(hints))
         features = second(features + _doubled(F.pixel_shuffle(self.surroundings(features), 2)))
-        return torch.cat([self.smoothing(features), head(features)], 1).float().contiguous()
+        answers = [each(features) for each in (self.smoothing, head, self.mending)]
+        return torch.cat(answers, 1).float().contiguous()
 
 
-class Sharpen(nn.Module):
-    """Applies the sharpener's answer to a mouth `side` pixels across."""
+class Restore(nn.Module):
+    """Draws a tongue `side` pixels across from its draft, the model's guide and an earlier picture of it.
+
+    That picture is the last step's or the last frame's, and counts only if it is `known`. Where the two agree
+    they are averaged, so noise falls and detail gathers.
+    """
 
     def __init__(self, side: int) -> None:
         super().__init__()
-        self.enlarge = Resample(side // 2, side, 0.7)
+        self.relight, self.enlarge = Relight(side), Resample(side // 2, side, 0.7)
+        self.around = Resample(side // 4, side // 2, 1.2)
 
-    def forward(self, mouth: Tensor, answer: Tensor) -> Tensor:
-        smoothing, change = answer.split([1, 4], 1)
-        blurred = self.enlarge(shrink(mouth, answer.shape[-1]))
-        mouth = mix(mouth, blurred, self.enlarge((3 * smoothing).tanh()))
-        return mouth * F.pixel_shuffle((1 + change).clamp(0.1, 2.0), 2)
+    def forward(
+        self,
+        sharpener: Callable[..., Tensor],
+        draft: Tensor,
+        lighting: Lighting,
+        alpha: Tensor,
+        guide: Tensor,
+        soft: Tensor,
+        before: Tensor,
+        known: Tensor,
+    ) -> Tensor:
+        mouth, half = self.relight(draft, lighting), guide.shape[-1]
+        small, earlier, within = (shrink(each, half) for each in (mouth, before, alpha))
+        hints = torch.cat([8 * (earlier - small) * (within * known), within * known, guide], 1)
+        smoothing, change, keeping, tint = sharpener(mouth, alpha, soft, hints).split([1, 4, 1, 3], 1)
+        mouth = mix(mouth, self.enlarge(small), _doubled((3 * smoothing).tanh()))
+        mouth = mouth * F.pixel_shuffle((1 + change).clamp(0.1, 2.0), 2) + _doubled(0.3 * tint)
+        moved = self.around(shrink(before - mouth, half // 2).abs().mean(1, keepdim=True))
+        kept = (STILL_LOGIT + MOTION_LOGIT * moved + 8 * keeping).sigmoid() * (MOST_KEPT * known)
+        return mix(mouth, before, _doubled(kept))
+
+
+def guide_planes(model: Tensor) -> Tensor:
+    """(B, 2, S, S): the modelled tongue's shading, and its outline."""
+    inside = ramp(model[:, 3:], -0.3, 0.3)
+    return torch.cat([centred(grey(model[:, :3])) * inside, inside], 1)
 
 
 def mouth_planes(draft: Draft) -> Tensor:
@@ -131,9 +158,9 @@ def mouth_planes(draft: Draft) -> Tensor:
     return torch.cat([centred(draft.mouth) * draft.alpha, draft.alpha, draft.tongue, draft.opening], 1)
 
 
-def _silent(inputs: int, outputs: int) -> nn.Conv2d:
+def _silent(inputs: int, outputs: int, kernel: int = 1) -> nn.Conv2d:
     """A layer that answers zero until it is trained."""
-    layer = nn.Conv2d(inputs, outputs, 1)
+    layer = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2)
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer

@@ -34,7 +34,7 @@ def lit_skin(window: Tensor) -> Tensor:
     """The colour of the nose and cheeks where they are brightest."""
     side = window.shape[-1]
     skin = window[..., : side // 5, side // 6 : side - side // 6]
-    return _mean(skin, (grey(skin) + 0.02).square()) + 0.02
+    return mean_colour(skin, (grey(skin) + 0.02).square()) + 0.02
 
 
 def driver_gain(window: Tensor) -> Tensor:
@@ -46,7 +46,7 @@ def driver_gain(window: Tensor) -> Tensor:
 def tongue_gain(picture: Tensor, tongue: Tensor) -> Tensor:
     """What to multiply a tongue by, to bring it most of the way to a healthy pink."""
     pink = colour(PINK, picture)
-    change = (pink / (_mean(picture, tongue * grey(picture)) + 0.02)).log()
+    change = (pink / (mean_colour(picture, tongue * grey(picture)) + 0.02)).log()
     level = grey(change)
     # A glimpse of tongue deep in the mouth is dark for a reason.
     return (
@@ -58,6 +58,10 @@ def portrait_light(window: Tensor) -> Tensor:
     """(B, 3, 3) from colours in white light to colours in a portrait's light, be it golden or monochrome."""
     skin = lit_skin(window)
     saturation = ramp((skin.amax(1, keepdim=True) / skin.amin(1, keepdim=True)).log(), 0.03, 0.22)
+    # Very pale skin has no colour either, but then the lips and the cheeks do.
+    side = window.shape[-1]
+    red, green = window[:, :2, : side // 2, side // 4 : -side // 4].split(1, 1)
+    saturation = torch.maximum(saturation, ramp((red - green).amax((2, 3), keepdim=True), 0.05, 0.14))
     # Dark skin is no sign of a dark room, so brightness follows the skin only a little.
     level = (0.76 + 0.28 * skin.amax(1, keepdim=True)).clamp(max=1.04)
     tint = _tint(skin, along=0.28, off=0.55)
@@ -84,7 +88,8 @@ def side_light(window: Tensor) -> Tensor:
 
 def shadow_colour(window: Tensor) -> Tensor:
     """What skin fades to under a tongue: light that bounces between them is red. Black would grey it."""
-    return colour(_SHADOW, window) * lit_skin(window).amax(1, keepdim=True)
+    dark = colour(_SHADOW, window) * lit_skin(window).amax(1, keepdim=True)
+    return portrait_light(window)[..., None].mul(dark[:, None, :, 0]).sum(2, keepdim=True)
 
 
 def _tint(skin: Tensor, along: float, off: float) -> Tensor:
@@ -95,5 +100,5 @@ def _tint(skin: Tensor, along: float, off: float) -> Tensor:
     return (tint - tint[:, :1] / 2).clamp(-0.7, 0.7).exp()
 
 
-def _mean(picture: Tensor, weight: Tensor) -> Tensor:
+def mean_colour(picture: Tensor, weight: Tensor) -> Tensor:
     return (picture * weight).sum((2, 3), keepdim=True) / (weight.sum((2, 3), keepdim=True) + 1e-4)

@@ -38,7 +38,7 @@ class Compose(nn.Module):
         alpha = mix(alpha, (spread - FAINTEST_EDGE).clamp(min=0) / (1 - FAINTEST_EDGE), soft)
         # The shadow is a dark veil, so the avatar's own pixels stay sharp under it at any size.
         covered = alpha + (self.enlarge_shadow(shadow) - FAINTEST_SHADOW).clamp(min=0) * (1 - alpha)
-        return in_light(mix(light.dark, mouth, alpha / covered.clamp(min=1e-4)), light.matrix), covered
+        return mix(light.dark, in_light(mouth, light.matrix), alpha / covered.clamp(min=1e-4)), covered
 
 
 def in_light(mouth: Tensor, matrix: Tensor) -> Tensor:

@@ -1,21 +1,27 @@
-"""The driver's mouth laid plainly over the avatar: the paste, and where diffusion starts from.
+"""The driver's tongue laid plainly over the avatar: the paste, and where diffusion starts from.
 
-*Layers* are (B, 5, S, S): the driver's masked pixels (Eq. 6), the tongue's mask, and the whole mask.
+*Layers* are (B, 5, S, S): the tongue's masked pixels (Eq. 6), its mask, and the mask of the whole mouth.
 """
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
+from tonguereenact.core.tensors import mix, ramp
 from tonguereenact.tongue.colour import CAVITY, colour, driver_gain, tongue_gain
-from tonguereenact.tongue.layout import MAP_SIDE, NET_SIDE
+from tonguereenact.tongue.geometry import below, lip_edges, opening, pose_of
+from tonguereenact.tongue.layout import MAP_SIDE, NET_SIDE, SIDE
 from tonguereenact.tongue.resample import shrink
+
+_FAINT = 0.02  # under a mask this faint, the colour is as much the cavity's as the tongue's
+_MODEL_EDGE = 0.05
 
 
 class Draft(NamedTuple):
-    mouth: Tensor  # (B, 3, S, S): teeth, cavity and tongue in white light
-    alpha: Tensor  # (B, 1, S, S): where they show
+    mouth: Tensor  # (B, 3, S, S): the tongue in white light
+    alpha: Tensor  # (B, 1, S, S): the tongue and the opening together
     tongue: Tensor  # (B, 1, S, S)
     opening: Tensor  # (B, 1, S, S): between the avatar's inner lips
 
@@ -28,21 +34,41 @@ def masked_layers(window: Tensor, tongue: Tensor, seen: Tensor) -> Tensor:
     small = shrink(window, MAP_SIDE)
     gain = driver_gain(small)
     to_pink = tongue_gain(small * gain, shrink(tongue, MAP_SIDE))
-    # The level suits the whole mouth better than the skin's guess did, but the hue only the tongue.
-    rest = gain * to_pink.mean(1, keepdim=True).sqrt()
-    pixels = window * (seen * rest + tongue * (gain * to_pink - rest))
-    # Nothing in a mouth is green or blue: that is lipstick, on the mask's rim.
+    pixels = window * (tongue * (gain * to_pink))
+    # No tongue is green or blue: that is lipstick, on the mask's rim.
     return torch.cat([torch.minimum(pixels, pixels[:, :1]), tongue, seen], 1)
 
 
-def draft_from(layers: Tensor, opening: Tensor) -> Draft:
-    """Only the tongue crosses the lips. What the driver's mouth leaves bare between them is cavity."""
-    pixels, tongue, seen = layers.split([3, 1, 1], 1)
-    bare = (1 - seen) * opening
-    mouth = (pixels + colour(CAVITY, pixels) * bare) * (1 / (seen + bare).clamp(min=1e-3))
-    return Draft(mouth, torch.maximum(opening, tongue), tongue, opening)
+def draft_from(layers: Tensor, between_lips: Tensor) -> Draft:
+    """Around the tongue, the networks see a plain cavity."""
+    pixels, tongue = layers[:, :3], layers[:, 3:4]
+    bare = _FAINT * (1 - tongue)
+    mouth = (pixels + colour(CAVITY, pixels) * bare) * (1 / (tongue + bare))
+    return Draft(mouth, torch.maximum(between_lips, tongue), tongue, between_lips)
+
+
+def model_draft(model: Tensor, lips: Tensor, pose: Tensor) -> Draft:
+    """From `model.TongueModel`. It comes from under the upper lip, unless it licks upward or passes a corner."""
+    mouth, depth = F.interpolate(model, scale_factor=SIDE / NET_SIDE, mode="bilinear").split([3, 1], 1)
+    upper, lower = lip_edges(lips, SIDE)
+    values = pose_of(pose[None, :, None, None])
+    licking, aside = ramp(values.down, -0.02, -0.15), ramp(values.right.abs(), 0.4, 0.9)
+    free = below(upper - 0.3 * licking - 0.02 * aside) - below(lower + 1 - licking)
+    tongue, between_lips = ramp(depth, -_MODEL_EDGE, _MODEL_EDGE) * free.clamp(min=0), opening(lips, SIDE)
+    return Draft(mouth, torch.maximum(between_lips, tongue), tongue, between_lips)
+
+
+def leaning(camera: Draft, model: Draft, clarity: Tensor) -> Draft:
+    """The camera's draft, which gives way to the model's as `clarity` falls to 0."""
+    filmed, modelled = camera.tongue * clarity, model.tongue * (1 - clarity)
+    tongue = filmed + modelled
+    mouth = mix(camera.mouth, model.mouth, modelled / (tongue + 1e-4))
+    # Where the two outlines differ, the clearer one's counts: a blend would be see-through.
+    doubt = 1.6 * clarity * (1 - clarity)
+    tongue = ((tongue - doubt) / (1 - 2 * doubt)).clamp(0, 1)
+    return Draft(mouth, torch.maximum(camera.opening, tongue), tongue, camera.opening)
 
 
 def blanked(face: Tensor, opening: Tensor) -> Tensor:
-    """The reference: the avatar without the plain teeth that it draws itself."""
+    """The reference: the avatar without its teeth."""
     return face + (colour(CAVITY, face) - face) * opening

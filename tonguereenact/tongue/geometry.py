@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from tonguereenact.tongue.layout import INNER_LIPS, LIP_AT, LIP_MIDDLE, OUTER_LIPS, SPAN
+from tonguereenact.tracking.tongue_pose import TonguePose
 from tonguereenact.tracking.topology import OUTER_EYE_CORNERS
 
 
@@ -48,6 +49,17 @@ def lip_edges(lips: Tensor, side: int) -> tuple[Tensor, Tensor]:
     passed = (centres(side, lips) - start[..., :1]) / step[..., :1].clamp(min=1e-4)
     heights = lips[:, :, 0, 1:] + (passed.clamp(0, 1) * step[..., 1:]).sum(2)
     return heights[:, :1, None], heights[:, 1:, None]
+
+
+def mouth_span(lips: Tensor) -> tuple[Tensor, Tensor]:
+    """(B, 2, P, 2) inner lips -> the (B, 1) middle between their corners, and the width."""
+    left, right = lips[:, 0, :1, 0], lips[:, 0, -1:, 0]
+    return (left + right) / 2, (right - left).clamp(min=0.02)
+
+
+def pose_of(values: Tensor) -> TonguePose:
+    """(B, 7, ...) -> fields of (B, 1, ...)."""
+    return TonguePose(*values.split(1, 1))
 
 
 def below(edge: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from tonguereenact.core.tensors import bell, constant, ramp
 from tonguereenact.tongue.geometry import centres
 from tonguereenact.tongue.layout import MAP_SIDE, SIDE
-from tonguereenact.tongue.resample import Resample, shrink
+from tonguereenact.tongue.resample import Resample
 
 CELLS = 150  # across the window
 DEPTH = 0.022
@@ -28,8 +28,8 @@ class Papillae(nn.Module):
     def forward(
         self, mouth: Tensor, tongue: Tensor, side_light: Tensor, wet: Tensor, rough: Tensor
     ) -> Tensor:
-        """Roughen and wet the tongue in a (1, 3, SIDE, SIDE) mouth. The pattern moves with its mask."""
-        tongue = shrink(tongue, MAP_SIDE)[0, 0]
+        """Roughen and wet the tongue in a (1, 3, SIDE, SIDE) mouth. The pattern moves with its MAP_SIDE mask."""
+        tongue = tongue[0, 0]
         (x, width), (y, height) = _extent(tongue.sum(0)), _extent(tongue.sum(1))
         grain = _taps(y) @ self.grain @ _taps(x).T
         across, down = (centres(MAP_SIDE, x) - x) / width, (centres(MAP_SIDE, y)[:, None] - y) / height

@@ -12,12 +12,14 @@ from tonguereenact.tongue.geometry import per_pixel, place_window, planes, to_wi
 from tonguereenact.tongue.layout import INNER_LIPS, INSIDE, MAP_SIDE, NET_SIDE, SIDE, TONGUE
 from tonguereenact.tongue.resample import Resample, shrink
 from tonguereenact.tongue.weights import load_weights
+from tonguereenact.tracking.anatomy import affine_fit
+from tonguereenact.tracking.topology import MESH_POINTS
 
 SURE = 0.95  # a tongue must have a core this likely,
 SURE_AREA = (1.5, 6.0)  # of so many pixels at MAP_SIDE to begin to show, and to show in full
 PERSISTENCE = 2.0  # added to its logit where it was last frame, so that a doubtful one does not blink
 COVERED = (0.3, 0.6)  # the chance of a covered mouth at which its pixels begin to fade, and are gone
-CORNER = 0.022  # of the window: how far in from its sides the mouth's inside fades
+TURN_TRUST, MOST_TURN = (1.0, 0.4), 0.75  # a face's build passes for a nod far more than for a turn
 STILL_RATE = 0.35  # how fast the masks follow the network while the picture stands still
 MOTION = 0.05  # the relative change of a pixel at which they follow at once
 
@@ -26,11 +28,15 @@ class PlaceWindow(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.lips = constant(list(INNER_LIPS))
+        self.axes, self.trust = constant(affine_fit()[:3, :MESH_POINTS]), constant(list(TURN_TRUST))
 
-    def forward(self, landmarks: Tensor) -> tuple[Tensor, Tensor]:
-        """(N, 2) mesh -> the window's (2, 3) matrix and the (1, 2, P, 2) inner lips in window coordinates."""
+    def forward(self, landmarks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """(N, 2) mesh -> the window's (2, 3) matrix, and the `lips` and `facing` of `stages.Site`."""
         window = place_window(landmarks)
-        return per_pixel(window, SIDE), to_window(landmarks[self.lips], window)[None]
+        points = to_window(landmarks, window)
+        _, downward, backward = self.axes @ points
+        facing = (-backward / downward.norm().clamp(min=1e-3) * self.trust).clamp(-MOST_TURN, MOST_TURN)
+        return per_pixel(window, SIDE), points[self.lips][None], facing[None]
 
 
 class SegmentMouth(nn.Module):
@@ -39,7 +45,6 @@ class SegmentMouth(nn.Module):
         self.network = load_weights(BiSeNet(), weights)
         self.enlarge = Resample(MAP_SIDE, SIDE, 0.65)
         self.spread = Resample(MAP_SIDE, MAP_SIDE, 2)
-        self.corner_spread = Resample(SIDE, SIDE, CORNER * SIDE)
 
     def forward(self, window: Tensor, last_chances: Tensor, last_green: Tensor) -> tuple[Tensor, ...]:
         """uint8 (SIDE, SIDE, 3) -> the fields of `transfer.Mouth` up to `covered`; then the state."""
@@ -51,7 +56,6 @@ class SegmentMouth(nn.Module):
         # The last frame only says whether there is a tongue. In its outline, it would leave a trail.
         odds = tongue * (PERSISTENCE * last_chances[:, :1]).exp()
         sure = ramp(ramp(odds / (odds + 1 - tongue), SURE - 0.03, SURE + 0.03).sum(), *SURE_AREA)
-        # A doubtful tongue still shows between the lips, but may not cross them.
         chances = torch.cat([tongue * sure, tongue + inside], 1)
 
         green = shrink(small[:, 1:2], MAP_SIDE)
@@ -61,7 +65,5 @@ class SegmentMouth(nn.Module):
         chances = chances * (1 - covered)
 
         tongue, seen = ramp(self.enlarge(chances), 0.33, 0.67).split(1, 1)
-        # The mask's rim is partly lip. At its sides the avatar's lips may not hide that, so it fades there.
-        seen = torch.maximum(tongue, seen * ramp(self.corner_spread.across(seen), 0.55, 0.95))
         areas = torch.stack([tongue.mean(), seen.mean()])
         return masked_layers(pixels, tongue, seen), tongue[0, 0], areas, covered, chances, green

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from tonguereenact.assets import TONGUE_POSE
 from tonguereenact.core.staging import lazy_stage
 from tonguereenact.tongue.layout import (
     GUIDANCE_CHANNELS,
@@ -14,20 +15,53 @@ from tonguereenact.tongue.layout import (
     SIDE,
 )
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
+from tonguereenact.tracking.tongue_pose import TONGUE_VALUES
 from tonguereenact.tracking.topology import MESH_POINTS
-from tonguereenact_engines import Spec, Stage
+from tonguereenact_engines import Array, Spec, Stage
 
 
 def _planes(channels: int, side: int) -> Spec:
     return Spec((1, channels, side, side))
 
 
-_ONE = Spec((1,))
+class Site(NamedTuple):
+    """The avatar's mouth window, where a tongue is to be drawn. It holds no pixel of the camera's."""
+
+    pose: Array  # the tongue's
+    lips: Array  # the inner lips, in window coordinates
+    facing: Array  # how far right and down a point moves as it comes forward out of the face
+    face: Array  # the window without a tongue
+    teeth: Array  # their biting edges, like the lips
+    model: Array  # the modelled tongue, from `model.TongueModel`
+    detail: Array  # from `style.detail`
+    light: Array  # these three are a `compose.Light`
+    side_light: Array
+    dark: Array
+    skin: Array  # its colour where it is lit
+
+
+_ONE, _POSE, _FACING, _MATRIX = Spec((1,)), Spec((TONGUE_VALUES,)), Spec((1, 2)), Spec((2, 3))
 _WINDOW = Spec((SIDE, SIDE, 3), "uint8")
 _LIPS = Spec((1, 2, LIP_POINTS, 2))
+_NUMBER, _COLOUR, _PIXELS, _MASK, _MAP = (
+    _planes(*each) for each in ((1, 1), (3, 1), (3, SIDE), (1, SIDE), (1, MAP_SIDE))
+)
 _LATENT = _planes(LATENT_CHANNELS, LATENT_SIDE)
 _ESTIMATE = Spec((2, *_LATENT.shape))
-_MOUTHS = {"window": _WINDOW, "lips": _LIPS, "layers": _planes(5, SIDE), "driver_lips": _LIPS}
+_SITE = Site(
+    pose=_POSE,
+    lips=_LIPS,
+    facing=_FACING,
+    face=_planes(3, NET_SIDE),
+    teeth=_LIPS,
+    model=_planes(4, NET_SIDE),
+    detail=_NUMBER,
+    light=Spec((1, 3, 3)),
+    side_light=_NUMBER,
+    dark=_COLOUR,
+    skin=_COLOUR,
+)._asdict()
+_DRIVER = {"layers": _planes(5, SIDE), "driver_lips": _LIPS, "driver_facing": _FACING}
 # What `condition` hands on.
 FOR_DENOISE = {
     "start": _ESTIMATE,
@@ -37,22 +71,21 @@ FOR_DENOISE = {
     "drafted": _LATENT,
     "fine": _planes(GUIDANCE_CHANNELS, LATENT_SIDE),
     "coarse": _planes(GUIDANCE_CHANNELS, LATENT_SIDE // 2),
-}
-FOR_DECODE = {
-    "mouth": _planes(3, SIDE),
-    "alpha": _planes(1, SIDE),
+    "mouth": _PIXELS,
+    "alpha": _MASK,
     "draft_planes": _planes(6, NET_SIDE),
-    "dilated": _planes(1, MAP_SIDE),
-    "detail": _planes(1, 1),
-    "light": Spec((1, 3, 3)),
-    "side_light": _planes(1, 1),
-    "dark": _planes(3, 1),
+    "guide": _planes(2, NET_SIDE),
+    "soft": _NUMBER,
 }
+FOR_DECODE = {"tongue": _MASK, "dilated": _MAP}
 
 
 class TongueStages(NamedTuple):
     window: Stage
     segment: Stage
+    read: Stage
+    survey: Stage
+    modelled: Stage
     paste: Stage
     condition: Stage
     denoise: Stage
@@ -60,35 +93,60 @@ class TongueStages(NamedTuple):
 
 
 def tongue_stages(weights: Weights = SHIPPED_WEIGHTS) -> TongueStages:
-    segmenter, synthesis = [weights.segmenter], [weights.synthesis]
+    segmenter, synthesis, strength = [weights.segmenter], [weights.synthesis], {"strength": _ONE}
     return TongueStages(
-        _stage("segmentation.PlaceWindow", [], {"landmarks": Spec((MESH_POINTS, 2))}, ["matrix", "lips"]),
+        _stage(
+            "segmentation.PlaceWindow",
+            [],
+            {"landmarks": Spec((MESH_POINTS, 2))},
+            ["matrix", "lips", "facing"],
+        ),
         _stage(
             "segmentation.SegmentMouth",
             segmenter,
             {"window": _WINDOW},
             ["layers", "tongue", "areas", "covered"],
             chances=_planes(2, MAP_SIDE),
-            green=_planes(1, MAP_SIDE),
+            green=_MAP,
         ),
-        _stage("synthesis.Paste", [], {**_MOUTHS, "strength": _ONE}, ["window"]),
+        _stage(
+            "reading.ReadTongue",
+            [TONGUE_POSE],
+            {"window": _WINDOW, "layers": _DRIVER["layers"], "matrix": _MATRIX, "facing": _FACING},
+            ["pose", "tone", "clarity"],
+            last_pose=_POSE,
+        ),
+        _stage(
+            "surveying.Survey",
+            [],
+            {"window": _WINDOW, "matrix": _MATRIX, "lips": _LIPS, "facing": _FACING}
+            | {"bite": Spec(_LIPS.shape[1:]), "pose": _POSE},
+            list(Site._fields[Site._fields.index("face") :]),
+        ),
+        _stage("synthesis.Modelled", [], strength | _SITE, ["window"]),
+        _stage("synthesis.Paste", [], strength | _DRIVER | _SITE, ["window"]),
         _stage(
             "synthesis.Condition",
             synthesis,
-            {**_MOUTHS, "dt": _ONE, "dilation": _ONE},
+            dict.fromkeys(["dt", "dilation", "clarity"], _ONE) | _DRIVER | _SITE,
             [*FOR_DENOISE, *FOR_DECODE],
-            drafted=_LATENT,
-            mouth=_planes(3, SIDE),
+            ran_before=_ONE,
         ),
         _stage(
             "synthesis.Denoise",
             synthesis,
-            {"step": Spec((3,)), "estimate": _ESTIMATE, **FOR_DENOISE},
-            ["estimate"],
+            {"step": Spec((3,)), "estimate": _ESTIMATE, "drawn": _PIXELS, **FOR_DENOISE},
+            ["estimate", "drawn", "shadow"],
             cache=_LATENT,
+            cached_pixels=_PIXELS,
         ),
         _stage(
-            "synthesis.Decode", synthesis, {"estimate": _ESTIMATE, "strength": _ONE, **FOR_DECODE}, ["window"]
+            "synthesis.Decode",
+            [],
+            strength
+            | {"drawn": _PIXELS, "shadow": _MAP, **FOR_DECODE, "tone": _COLOUR, "clarity": _ONE}
+            | _SITE,
+            ["window"],
         ),
     )
 

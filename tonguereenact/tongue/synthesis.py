@@ -1,4 +1,4 @@
-"""The stages that draw the mouth on the avatar: the plain paste, and latent masked diffusion (Eq. 6-11)."""
+"""The stages that draw the tongue on the avatar: the model, the paste, and latent masked diffusion (Eq. 6-11)."""
 
 from pathlib import Path
 
@@ -7,22 +7,36 @@ from torch import Tensor, nn
 
 from tonguereenact.core.tensors import mix
 from tonguereenact.tongue.anchor import Anchor
-from tonguereenact.tongue.autoencoder import TONGUE_PLANE, Relight, Sharpen, mouth_planes
-from tonguereenact.tongue.colour import portrait_light
-from tonguereenact.tongue.compose import Compose, Light, in_light
+from tonguereenact.tongue.autoencoder import Restore, guide_planes, mouth_planes
+from tonguereenact.tongue.compose import in_light
 from tonguereenact.tongue.dilation import dilate
-from tonguereenact.tongue.draft import Draft, blanked
-from tonguereenact.tongue.geometry import planes
-from tonguereenact.tongue.layout import LATENT_CHANNELS, LATENT_SIDE, MAP_SIDE, NET_SIDE, SIDE, TIMESTEPS
+from tonguereenact.tongue.draft import blanked, leaning, model_draft
+from tonguereenact.tongue.finishing import Finish, as_window, shown, usual_tone
+from tonguereenact.tongue.layout import LATENT_CHANNELS, LATENT_SIDE, MAP_SIDE, SIDE, TIMESTEPS
 from tonguereenact.tongue.networks import SynthesisNetworks
-from tonguereenact.tongue.papillae import Papillae
-from tonguereenact.tongue.resample import shrink
-from tonguereenact.tongue.steadying import Steady
-from tonguereenact.tongue.style import detail, roughness, softness
+from tonguereenact.tongue.resample import Resample, shrink
+from tonguereenact.tongue.stages import Site
+from tonguereenact.tongue.style import softness
 from tonguereenact.tongue.weights import load_weights
 
-COLD_CHANGE = 0.25  # mean change of the draft's latent, inside the mask, past which the cache is of no use
-COLD_PAUSE = 0.25  # seconds between frames, likewise
+COLD_PAUSE = 0.25  # seconds between frames, past which the cache is of no use
+MODEL_SHADOW, MODEL_SHADOW_DROP = 0.6, 2  # the drop is in pixels at MAP_SIDE
+
+
+class Modelled(nn.Module):
+    """It is given no pixel of the camera's."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.finish, self.spread = Finish(), Resample(MAP_SIDE, MAP_SIDE, 1.3)
+
+    def forward(self, strength: Tensor, *fields: Tensor) -> Tensor:
+        site = Site(*fields)
+        draft = model_draft(site.model, site.lips, site.pose)
+        overhang = shrink(draft.tongue * (1 - draft.opening), MAP_SIDE)
+        cast = nn.functional.pad(overhang[:, :, :-MODEL_SHADOW_DROP], (0, 0, MODEL_SHADOW_DROP, 0))
+        shadow = MODEL_SHADOW * self.spread(cast)
+        return self.finish(draft.mouth, draft.tongue, shadow, usual_tone(site), strength, site)
 
 
 class Paste(nn.Module):
@@ -31,11 +45,11 @@ class Paste(nn.Module):
         self.anchor = Anchor()
 
     def forward(
-        self, window: Tensor, lips: Tensor, layers: Tensor, driver_lips: Tensor, strength: Tensor
+        self, strength: Tensor, layers: Tensor, lips: Tensor, facing: Tensor, *fields: Tensor
     ) -> Tensor:
-        draft, trust = self.anchor(layers, driver_lips, lips)
-        mouth = in_light(draft.mouth, portrait_light(shrink(planes(window), MAP_SIDE)))
-        return _as_window(mouth, _shown(draft, trust) * strength)
+        site = Site(*fields)
+        draft = self.anchor(layers, lips, facing, site)
+        return as_window(in_light(draft.mouth, site.light), shown(draft.tongue, site) * strength)
 
 
 class Condition(nn.Module):
@@ -45,7 +59,7 @@ class Condition(nn.Module):
 
     def __init__(self, weights: Path) -> None:
         super().__init__()
-        self.anchor, self.steady = Anchor(), Steady()
+        self.anchor = Anchor()
         self.networks = load_weights(SynthesisNetworks(), weights)
         # The same noise in every frame, so that it cannot flicker.
         shape, seeded = (1, LATENT_CHANNELS, LATENT_SIDE, LATENT_SIDE), torch.Generator().manual_seed(0)
@@ -53,44 +67,51 @@ class Condition(nn.Module):
 
     def forward(
         self,
-        window: Tensor,
-        lips: Tensor,
-        layers: Tensor,
-        driver_lips: Tensor,
         dt: Tensor,
         dilation: Tensor,
-        last_drafted: Tensor,
-        last_mouth: Tensor,
+        clarity: Tensor,
+        layers: Tensor,
+        lips: Tensor,
+        facing: Tensor,
+        *rest: Tensor,
     ) -> tuple[Tensor, ...]:
-        draft, trust = self.anchor(layers, driver_lips, lips)
-        recent = (dt < COLD_PAUSE) & (last_drafted.abs().max() > 0)
-        draft = draft._replace(mouth=self.steady(draft.mouth, last_mouth, recent))
+        site, ran_before = Site(*rest[:-1]), rest[-1]
+        draft = leaning(
+            self.anchor(layers, lips, facing, site), model_draft(site.model, site.lips, site.pose), clarity
+        )
         small = draft.small()
-        pixels = planes(window)
-        face = shrink(pixels, NET_SIDE)
-        reference, drafted, *guidance = self.networks.conditions(blanked(face, small.opening), small)
+        reference, drafted, *guidance = self.networks.conditions(blanked(site.face, small.opening), small)
         covered = shrink(small.alpha, MAP_SIDE)
         dilated = mix(covered, dilate(covered), dilation)
         mask = shrink(dilated, LATENT_SIDE)  # Eq. 8
-        change = ((drafted - last_drafted).abs() * mask).mean() / mask.mean().clamp(min=1e-6)
-        warm = (change < COLD_CHANGE) & recent
-        for_denoise = (warm.float(), mask, reference, drafted, *guidance)
-        light = detail(pixels), *Light.of(shrink(face, MAP_SIDE))
-        for_decode = (draft.mouth, _shown(draft, trust), mouth_planes(small), dilated, *light)
-        return torch.stack([drafted, self.noise]), *for_denoise, *for_decode, drafted * 1, draft.mouth * 1
+        warm = ran_before * (dt < COLD_PAUSE)
+        start = torch.stack([drafted, self.noise])
+        for_latent = start, warm, mask, reference, drafted, *guidance
+        for_pixels = (
+            draft.mouth,
+            draft.alpha,
+            mouth_planes(small),
+            guide_planes(site.model),
+            softness(site.detail),
+        )
+        return *for_latent, *for_pixels, draft.tongue, dilated, torch.ones_like(ran_before)
 
 
 class Denoise(nn.Module):
-    """One DDIM step. An *estimate* stacks the clean latent and the noise, which give any timestep."""
+    """One DDIM step, which is decoded at once, so that the next can mend what this one drew.
+
+    An *estimate* stacks the clean latent and the noise, which give any timestep.
+    """
 
     def __init__(self, weights: Path) -> None:
         super().__init__()
-        self.networks = load_weights(SynthesisNetworks(), weights)
+        self.networks, self.restore = load_weights(SynthesisNetworks(), weights), Restore(SIDE)
 
     def forward(
         self,
         step: Tensor,
         estimate: Tensor,
+        drawn: Tensor,
         start: Tensor,
         warm: Tensor,
         mask: Tensor,
@@ -98,54 +119,53 @@ class Denoise(nn.Module):
         drafted: Tensor,
         fine: Tensor,
         coarse: Tensor,
+        mouth: Tensor,
+        alpha: Tensor,
+        planes: Tensor,
+        guide: Tensor,
+        soft: Tensor,
         cache: Tensor,
-    ) -> tuple[Tensor, Tensor]:
+        cached_pixels: Tensor,
+    ) -> tuple[Tensor, ...]:
         """`step` is a row of `schedule.steps_of`. The cache is the last clean latent less its draft's."""
-        timestep, resumes, is_last = step.unbind()
+        networks, (timestep, resumes, is_last) = self.networks, step.unbind()
+        resuming = resumes * warm > 0
+        known = (resuming | (timestep < TIMESTEPS - 1)).float()
         timestep = timestep.long().clamp(0, TIMESTEPS - 1)[None]
-        cached = torch.stack([drafted + cache, start[1]])
-        clean, epsilon = torch.where(resumes * warm > 0, cached, estimate)
-        signal, noise = self.networks.shares(timestep)
+        clean, epsilon = torch.where(resuming, torch.stack([drafted + cache, start[1]]), estimate)
+        signal, noise = networks.shares(timestep)
         noisy = mix(reference, signal * clean + noise * epsilon, mask)  # Eq. 10 and 11
-        velocity = self.networks.velocity(noisy, timestep, drafted, (fine, coarse))
+        velocity = networks.velocity(noisy, timestep, drafted, (fine, coarse))
         clean = mix(reference, signal * noisy - noise * velocity, mask)
         epsilon = noise * noisy + signal * velocity
-        return torch.stack([clean, epsilon]), torch.where(is_last > 0, clean - drafted, cache)
+
+        lighting = networks.decoder(clean, planes, soft)
+        before = torch.where(resuming, cached_pixels, drawn)
+        drawn = self.restore(networks.sharpener, mouth, lighting, alpha, guide, soft, before, known)
+        kept = (
+            torch.where(is_last > 0, clean - drafted, cache),
+            torch.where(is_last > 0, drawn, cached_pixels),
+        )
+        return torch.stack([clean, epsilon]), drawn, lighting.shadow, *kept
 
 
 class Decode(nn.Module):
-    def __init__(self, weights: Path) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        networks = load_weights(SynthesisNetworks(), weights)
-        self.decoder, self.sharpener = networks.decoder, networks.sharpener
-        self.relight, self.sharpen, self.compose = Relight(SIDE), Sharpen(SIDE), Compose(SIDE)
-        self.papillae = Papillae()
+        self.finish = Finish()
 
     def forward(
         self,
-        estimate: Tensor,
         strength: Tensor,
-        mouth: Tensor,
-        alpha: Tensor,
-        draft_planes: Tensor,
+        drawn: Tensor,
+        shadow: Tensor,
+        tongue: Tensor,
         dilated: Tensor,
-        fineness: Tensor,
-        *lit: Tensor,
+        tone: Tensor,
+        clarity: Tensor,
+        *fields: Tensor,
     ) -> Tensor:
-        light, soft = Light(*lit), softness(fineness)
-        lighting = self.decoder(estimate[0], draft_planes, soft)
-        mouth = self.relight(mouth, lighting)
-        mouth = self.sharpen(mouth, self.sharpener(mouth, alpha, soft))
-        mouth = self.papillae(
-            mouth, draft_planes[:, TONGUE_PLANE, None], light.side, 1 - soft, roughness(fineness)
+        site = Site(*fields)
+        return self.finish(
+            drawn, tongue, shadow * dilated, mix(usual_tone(site), tone, clarity), strength, site
         )
-        colours, covered = self.compose(mouth, alpha, lighting.shadow * dilated, light, soft)
-        return _as_window(colours, covered * strength)
-
-
-def _shown(draft: Draft, trust: Tensor) -> Tensor:
-    return torch.maximum(draft.opening * trust, draft.tongue)
-
-
-def _as_window(colours: Tensor, alpha: Tensor) -> Tensor:
-    return torch.cat([(colours * 255).clamp(0, 255), alpha], 1).reshape(4, -1).T.reshape(SIDE, SIDE, 4)

@@ -1,4 +1,4 @@
-"""Carries the driver's tongue and teeth over to the avatar, one frame at a time. Imports no torch."""
+"""Carries the driver's tongue over to the avatar, one frame at a time. Imports no torch."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,79 +8,106 @@ import numpy as np
 from tonguereenact.core.runtime import Runtime
 from tonguereenact.tongue.layout import SIDE
 from tonguereenact.tongue.schedule import first_late_step, steps_of
-from tonguereenact.tongue.stages import FOR_DENOISE, STAGES, TongueStages
+from tonguereenact.tongue.stages import FOR_DENOISE, STAGES, Site, TongueStages
 from tonguereenact.tracking.topology import MESH_POINTS
 from tonguereenact_engines import Array
 
 
 @dataclass(frozen=True)
 class Mouth:
-    """The driver's mouth in one frame. It holds no pixel from outside the mouth's mask."""
+    """The driver's mouth in one frame. It holds no pixel from outside the tongue's mask."""
 
-    layers: Array  # (1, 5, SIDE, SIDE): masked pixels in white light, the tongue's mask, the whole mask
+    layers: Array  # (1, 5, SIDE, SIDE): the tongue's pixels in white light, its mask, the whole mouth's mask
     tongue: Array  # (SIDE, SIDE) in 0..1
     areas: Array  # (2,): the shares of the window that the tongue and the whole mask cover
     covered: Array  # (1,): 1 if something hides the mouth
-    lips: Array  # (1, 2, P, 2): the inner lips in window coordinates
+    pose: Array  # (7,): a `TonguePose`
+    tone: Array  # (1, 3, 1, 1): the tongue's mean colour over the skin's
+    clarity: Array  # (1,): 0 if the picture is too small or too dark to be of use, and 1 if it is fine
     matrix: Array  # (2, 3) from the window's pixels to the frame's
+    lips: Array  # these two are as in `Site`
+    facing: Array
 
 
-# From a frame and its mouth window's matrix to the fields of `Mouth`, up to `covered`.
-Segment = Callable[[Array, Array], Sequence[Array]]
-# Takes the avatar's picture, its mouth window's matrix and its lips; the mouth; the strength; and dt.
-Draw = Callable[[Array, Array, Array, Mouth, Array, Array], Array]
+# From a frame, its mouth window's matrix and that window to the fields of `Mouth`, up to `covered`.
+Segment = Callable[[Array, Array, Array], Sequence[Array]]
+# Takes the avatar's picture, its mouth window's matrix and that window; the mouth; the strength; and dt.
+Draw = Callable[[Array, Array, Site, Mouth, Array, Array], Array]
 
 
 class Segmenter:
     def __init__(self, runtime: Runtime, segment: Segment) -> None:
-        self._place, self._segment = runtime.load(STAGES.window), segment
+        self._crop, self._segment = runtime.crop, segment
+        self._place, self._read = runtime.load(STAGES.window), runtime.load(STAGES.read)
 
     def __call__(self, frame: Array, landmarks: Array) -> tuple[Mouth, Array, Array, Array]:
         """A uint8 (H, W, 3) camera frame, and the driver's (478, 3) mesh in its pixels.
 
-        Gives the mouth, then its two areas and `covered` by themselves.
+        Gives the mouth, then by themselves the tongue's pose, whether it is seen, and `covered`.
         """
-        matrix, lips = self._place(landmarks[:MESH_POINTS, :2])
-        layers, tongue, areas, covered = self._segment(frame, matrix)
-        return Mouth(layers, tongue, areas, covered, lips, matrix), areas[:1], areas[1:], covered
-
-
-class Synthesiser:
-    def __init__(self, runtime: Runtime, draw: Draw) -> None:
-        self._place, self._draw = runtime.load(STAGES.window), draw
-
-    def __call__(
-        self, picture: Array, landmarks: Array, mouth: Mouth, shown: Array, running: Array, dt: Array
-    ) -> tuple[Array]:
-        """Draw the mouth on the avatar's uint8 (H, W, 3) picture, which may be changed in place.
-
-        `landmarks` is the avatar's (468, 2) mesh in the picture's pixels. `shown` fades the mouth in from 0
-        to 1, and `dt` is the seconds since the last frame.
-        """
-        matrix, lips = self._place(landmarks)
-        return (self._draw(picture, matrix, lips, mouth, shown * running, dt),)
+        matrix, lips, facing = self._place(landmarks[:MESH_POINTS, :2])
+        window = self._crop(frame, matrix, SIDE)
+        layers, tongue, areas, covered = self._segment(frame, matrix, window)
+        pose, tone, clarity = self._read(window, layers, matrix, facing)
+        mouth = Mouth(layers, tongue, areas, covered, pose, tone, clarity, matrix, lips, facing)
+        return mouth, pose, pose[:1], covered
 
 
 class SmallSegment:
     def __init__(self, runtime: Runtime, stages: TongueStages) -> None:
-        self._crop, self._segment = runtime.crop, runtime.load(stages.segment)
+        self._segment = runtime.load(stages.segment)
 
-    def __call__(self, frame: Array, matrix: Array) -> Sequence[Array]:
-        return self._segment(self._crop(frame, matrix, SIDE))
+    def __call__(self, _frame: Array, _matrix: Array, window: Array) -> Sequence[Array]:
+        return self._segment(window)
+
+
+class Surveyor:
+    def __init__(self, runtime: Runtime) -> None:
+        self._crop = runtime.crop
+        self._place, self._survey = runtime.load(STAGES.window), runtime.load(STAGES.survey)
+
+    def __call__(self, picture: Array, landmarks: Array, bite: Array, pose: Array) -> tuple[Array, Site]:
+        """From the fields of a `Drawing` and the tongue's pose to the mouth window's matrix, and the site."""
+        matrix, lips, facing = self._place(landmarks)
+        surveyed = self._survey(self._crop(picture, matrix, SIDE), matrix, lips, facing, bite, pose)
+        return matrix, Site(pose, lips, facing, *surveyed)
+
+
+class FromModel:
+    """Draws the tongue on the avatar's uint8 (H, W, 3) picture, in place. `shown` fades it in from 0 to 1."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._blend, self._draw = runtime.blend, runtime.load(STAGES.modelled)
+
+    def __call__(
+        self, picture: Array, matrix: Array, site: Site, shown: Array, running: Array
+    ) -> tuple[Array]:
+        return (self._blend(picture, *self._draw(shown * running, *site), matrix),)
+
+
+class FromCamera:
+    """The same with the driver's own tongue. `dt` is the seconds since the last frame."""
+
+    def __init__(self, draw: Draw) -> None:
+        self._draw = draw
+
+    def __call__(
+        self, picture: Array, matrix: Array, site: Site, mouth: Mouth, shown: Array, running: Array, dt: Array
+    ) -> tuple[Array]:
+        return (self._draw(picture, matrix, site, mouth, shown * running, dt),)
 
 
 class PlainPaste:
-    """The mouth as it was seen, matched in colour."""
+    """The tongue as it was seen, matched in colour."""
 
     def __init__(self, runtime: Runtime, stages: TongueStages) -> None:
-        self._runtime, self._paste = runtime, runtime.load(stages.paste)
+        self._blend, self._paste = runtime.blend, runtime.load(stages.paste)
 
     def __call__(
-        self, picture: Array, matrix: Array, lips: Array, mouth: Mouth, strength: Array, _: Array
+        self, picture: Array, matrix: Array, site: Site, mouth: Mouth, strength: Array, _: Array
     ) -> Array:
-        bare = self._runtime.crop(picture, matrix, SIDE)
-        (window,) = self._paste(bare, lips, mouth.layers, mouth.lips, strength)
-        return self._runtime.blend(picture, window, matrix)
+        (window,) = self._paste(strength, mouth.layers, mouth.lips, mouth.facing, *site)
+        return self._blend(picture, window, matrix)
 
 
 class SmallDiffusion:
@@ -92,15 +119,15 @@ class SmallDiffusion:
         self._decode = runtime.load(stages.decode)
 
     def __call__(
-        self, picture: Array, matrix: Array, lips: Array, mouth: Mouth, strength: Array, dt: Array
+        self, picture: Array, matrix: Array, site: Site, mouth: Mouth, strength: Array, dt: Array
     ) -> Array:
-        bare = self._runtime.crop(picture, matrix, SIDE)
-        conditions = self._condition(bare, lips, mouth.layers, mouth.lips, dt, self._dilation)
-        for_denoise, for_decode = conditions[: len(FOR_DENOISE)], conditions[len(FOR_DENOISE) :]
-        estimate, warm = for_denoise[:2]
+        driver = mouth.clarity, mouth.layers, mouth.lips, mouth.facing
+        conditions = self._condition(dt, self._dilation, *driver, *site)
+        given, for_decode = dict(zip(FOR_DENOISE, conditions, strict=False)), conditions[len(FOR_DENOISE) :]
+        estimate, drawn = given["start"], given["mouth"]
         # A warm frame resumes from the cache halfway, so the early steps change nothing.
-        first = first_late_step(len(self._steps)) if self._runtime.may_skip and warm[0] else 0
+        first = first_late_step(len(self._steps)) if self._runtime.may_skip and given["warm"][0] else 0
         for step in self._steps[first:]:
-            (estimate,) = self._denoise(step, estimate, *for_denoise)
-        (window,) = self._decode(estimate, strength, *for_decode)
+            estimate, drawn, shadow = self._denoise(step, estimate, drawn, *given.values())
+        (window,) = self._decode(strength, drawn, shadow, *for_decode, mouth.tone, mouth.clarity, *site)
         return self._runtime.blend(picture, window, matrix)

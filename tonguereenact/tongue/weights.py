@@ -21,8 +21,8 @@ logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = "2"
 PAPER_VERSION = "3"  # the `paper` preset's files, which also describe their network
-# Layers that version 1 lacks. Each starts out doing nothing, so its files draw as they always did.
-ADDED_LAYERS = ("cover_head.", "soft_bias", "surroundings.", "smoothing.")
+# Layers that earlier files lack. Each starts out doing nothing.
+ADDED_LAYERS = ("cover_head.", "soft_bias", "surroundings.", "smoothing.", "recalling.", "mending.")
 _READABLE = ("1", FORMAT_VERSION, PAPER_VERSION)
 SHIPPED = Path(__file__).parents[1] / "assets"
 SEGMENTER = "segmenter.safetensors"

@@ -17,19 +17,20 @@ from tonguereenact.tracking.shapes import (
     basis,
     weights,
 )
+from tonguereenact.tracking.tongue_pose import FACE_SIZE, FULL_PARTING, PAST_TEETH, TonguePose
 
 _MESH_FAILS = 0.002, 0.003  # the noise, in face widths, at which the mesh starts to lose the lips, and has
 _SURELY_OPEN, _READER_SHARE = (0.012, 0.035), 0.6  # from the mesh's widest gap on, the reader's counts too
 _TOUCHING, _PARTED = 0.004, 0.016  # the widest gap between the lips, in face widths
-_AROUND_TONGUE = 0.045  # the least gap, in face widths,
-_TONGUE_AREA = 0.006, 0.03  # as the tongue's share of its window grows from one to the other
 LIPS_ALONE = 0.07  # the widest gap without the jaw, in face widths
 _BARING = 6.0  # mouthUpperUp for each face width of gap, in a full smile
 _DEEPEST_CREASE = 1.2
 
 
-def tongue_out(area: Tensor) -> Tensor:
-    return ramp(area, *_TONGUE_AREA)
+def tongue_out(values: Tensor) -> Tensor:
+    """1 once the tongue has come past the teeth."""
+    pose = TonguePose(*values)
+    return pose.seen * ramp(pose.out, *PAST_TEETH)
 
 
 class LipGaps(nn.Module):
@@ -38,9 +39,7 @@ class LipGaps(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.upper, self.lower = constant(anatomy.UPPER_LIP), constant(anatomy.LOWER_LIP)
-        self.around_tongue = constant(
-            _AROUND_TONGUE * (1 - np.linspace(-0.9, 0.9, len(anatomy.UPPER_LIP)) ** 2)
-        )
+        self.across = constant(np.linspace(-0.8, 0.8, len(anatomy.UPPER_LIP)))
 
     def measure(self, shape: Tensor, read: Tensor, noise: Tensor) -> Tensor:
         """The mesh tells best when lips touch. Bold lipstick misleads it, and in the dark it loses them."""
@@ -48,9 +47,13 @@ class LipGaps(nn.Module):
         trust = torch.maximum(_READER_SHARE * ramp(meshed.max(), *_SURELY_OPEN), ramp(noise, *_MESH_FAILS))
         return mix(meshed, read, trust)
 
-    def forward(self, gaps: Tensor, tongue_area: Tensor) -> Tensor:
+    def forward(self, gaps: Tensor, tongue: Tensor) -> Tensor:
+        """A tongue that is out hides the lower lip from the mesh. It pushes that lip down, most on its side."""
         gaps = gaps.clamp(min=0) * ramp(gaps.max(), _TOUCHING, _PARTED)
-        return torch.maximum(gaps, self.around_tongue * tongue_out(tongue_area))
+        pose = TonguePose(*tongue)
+        arch = (1 - self.across.square()).pow(0.75) * (1 + 0.4 * pose.right * self.across)
+        pushed = arch * pose.parting * (FULL_PARTING * FACE_SIZE)
+        return mix(gaps, torch.maximum(gaps, pushed), tongue_out(tongue))
 
 
 class Shapes(nn.Module):

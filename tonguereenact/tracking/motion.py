@@ -12,8 +12,9 @@ from tonguereenact.tracking.expression import LipGaps, tongue_out
 from tonguereenact.tracking.filters import FaceFilter, NoiseMeter
 from tonguereenact.tracking.neutral import NeutralFace
 from tonguereenact.tracking.rigid import RigidFit, mesh_window
-from tonguereenact.tracking.shapes import AXES, EYE_AXES, by_axis
+from tonguereenact.tracking.shapes import AXES, EYE_AXES, by_axis, weights
 from tonguereenact.tracking.stages import MIN_PRESENCE, POSE, FaceValues
+from tonguereenact.tracking.tongue_pose import TonguePose
 
 _HOLD_S = 0.4  # a lost face keeps its pose this long,
 _EASE_OUT_S = 0.7  # then eases to rest
@@ -40,6 +41,7 @@ class MotionReader(nn.Module):
         self.blinks, self.synergies, self.performance = Blinks(), Synergies(), Performance()
         self.lower_face = constant((np.arange(len(AXES)) >= 2 * EYE_AXES).astype(float))
         self.under_tongue = constant(by_axis(_UNDER_TONGUE))
+        self.tongue_shape = constant(weights({"tongueOut": 1}))
         self.stand_in = constant(anatomy.mean_face() * 100)
         self.drift, self.as_rest = constant(np.array(_DRIFT_S)), constant(np.array(_FIRST_FRAME_AS_REST))
         self.lean_gain, self.lean_limit = constant(np.array(_LEAN_GAIN)), constant(np.array(_LEAN_LIMIT))
@@ -52,7 +54,7 @@ class MotionReader(nn.Module):
         presence: Tensor,
         dt: Tensor,
         snap: Tensor,
-        tongue_area: Tensor,
+        tongue: Tensor,
         covered: Tensor,
         *state: Tensor,
     ) -> tuple[Tensor, ...]:
@@ -108,10 +110,13 @@ class MotionReader(nn.Module):
         axes = self.neutral.subtract(readings[: len(AXES)], neutral)
         axes, slow = self.blinks(axes, torch.where(fresh, axes, slow), dt)
         axes = self.paired(self.synergies(axes)) * (1 - behind * self.lower_face)
-        axes = axes * (1 - tongue_out(tongue_area) * self.under_tongue)
-        gaps = self.gaps(readings[len(AXES) :], tongue_area) * (1 - behind)
+        axes = axes * (1 - tongue_out(tongue) * self.under_tongue)
+        gaps = self.gaps(readings[len(AXES) :], tongue) * (1 - behind)
         shapes, gaze, creases, engaged = self.performance(axes, gaps, head, acting, engaged, dt)
-        values = FaceValues(head, start, shapes, gaps, gaze, creases, engaged, acting[2:], _eased(shown))
+        shapes = shapes + self.tongue_shape * (tongue_out(tongue) * TonguePose(*tongue).out)
+        values = FaceValues(
+            head, start, shapes, gaps, gaze, creases, tongue * 1, engaged, acting[2:], _eased(shown)
+        )
         state = shown, lost_s, frames, seen_s, hidden, engaged, slow, *face
         return *values, steady, mesh_window(steady), *state
 

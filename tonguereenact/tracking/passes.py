@@ -48,11 +48,11 @@ class ReadMotion:
         found: Array,
         dt: Array,
         recalibrate: Array,
-        tongue_area: Array,
+        tongue: Array,
         covered: Array,
     ) -> tuple[FaceValues, Array, Array, Array]:
         *fields, steady, window = self._motion(
-            landmarks, readings, acting, presence, dt, recalibrate * found, tongue_area, covered
+            landmarks, readings, acting, presence, dt, recalibrate * found, tongue, covered
         )
         face = FaceValues(*fields)
         return face, face.shown, steady, window

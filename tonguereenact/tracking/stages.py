@@ -6,6 +6,7 @@ from tonguereenact.assets import FACE_READER
 from tonguereenact.core.staging import lazy_stage
 from tonguereenact.tracking.anatomy import UPPER_LIP
 from tonguereenact.tracking.shapes import AXES, CREASES, SHAPES
+from tonguereenact.tracking.tongue_pose import TONGUE_VALUES
 from tonguereenact.tracking.topology import POINTS, RIGID
 from tonguereenact_engines import Array, Spec, Stage
 
@@ -29,12 +30,17 @@ class FaceValues(NamedTuple):
     lip_gaps: Array  # (9,) from the upper lip down to the lower, in face widths
     gaze: Array  # (2, 2) each eye's turn to the picture's right and down, in radians
     creases: Array  # (10,) in the order of `shapes.CREASES`
+    tongue: (
+        Array  # (7,) a `TonguePose`. It is the frame before's: the tongue is read while the avatar is drawn.
+    )
     engaged: Array  # (1,) 1 while the driver emotes; it fades once they stop
     eye_contact: Array  # (1,) 1 while the gaze is held on the camera
     shown: Array  # (1,) 0 leaves the photo as it is, 1 applies all of the above
 
 
-VALUE_SIZES = FaceValues((6,), (3,), (len(SHAPES),), (LIP_PAIRS,), (2, 2), (len(CREASES),), (1,), (1,), (1,))
+VALUE_SIZES = FaceValues(
+    (6,), (3,), (len(SHAPES),), (LIP_PAIRS,), (2, 2), (len(CREASES),), (TONGUE_VALUES,), (1,), (1,), (1,)
+)
 
 
 class Acting(NamedTuple):
@@ -88,7 +94,9 @@ MOTION = lazy_stage(
         "landmarks": _POINTS,
         "readings": Spec((READINGS,)),
         "acting": Spec((len(Acting._fields),)),
-        **dict.fromkeys(["presence", "dt", "recalibrate", "tongue_area", "covered"], _ONE),
+        **dict.fromkeys(["presence", "dt", "recalibrate"], _ONE),
+        "last_tongue": Spec((TONGUE_VALUES,)),
+        "covered": _ONE,
     },
     outputs=[*FaceValues._fields, "steady_landmarks", "next_window"],
     state={

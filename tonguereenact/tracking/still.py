@@ -25,6 +25,7 @@ from tonguereenact.tracking.stages import (
     MESH,
     MESH_SIDE,
     MIN_PRESENCE,
+    VALUE_SIZES,
     FaceValues,
 )
 from tonguereenact_engines import Runner
@@ -129,7 +130,8 @@ class StillTracker:
         """What this face would read as, if it were a driver's first frame."""
         landmarks, (zero, one) = landmarks.astype(np.float32), np.eye(2, 1, -1, np.float32)
         (readings,), acting = self._expression(image, landmarks), np.array(AS_DRIVEN, np.float32)
-        return ReadMotion(CpuRuntime())(landmarks, readings, acting, one, one, one / 30, zero, zero, zero)[0]
+        read, no_tongue = ReadMotion(CpuRuntime()), np.zeros(VALUE_SIZES.tongue, np.float32)
+        return read(landmarks, readings, acting, one, one, one / 30, zero, no_tongue, zero)[0]
 
     def _score(self, image: np.ndarray, face: Face, span: float) -> float:
         """The detector's score for a face, in a view `span` times its size, or 0."""

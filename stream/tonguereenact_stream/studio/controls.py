@@ -12,14 +12,14 @@ from tonguereenact_stream.protocols import MAX_STRENGTH
 from tonguereenact_stream.studio.access import Access
 from tonguereenact_stream.studio.portraits import PortraitFile
 from tonguereenact_stream.studio.requests import MAX_UPLOAD_BYTES, read_body
-from tonguereenact_stream.studio.studio import STRENGTHS, SWITCHES, Studio
+from tonguereenact_stream.studio.studio import CHOICES, STRENGTHS, SWITCHES, Studio
 
 MAX_SETTINGS_BYTES = 1000
 
 _SETTINGS = {
     **dict.fromkeys([*SWITCHES, "virtual_camera", "recording"], (bool,)),
     **dict.fromkeys(STRENGTHS, (int, float)),
-    **dict.fromkeys(["portrait", "background"], (str,)),
+    **dict.fromkeys(["portrait", "background", *CHOICES], (str,)),
 }
 # Nothing else: the processor would take any other text as the path of a file.
 _BACKGROUND = re.compile(r"photo|blur|#[0-9a-fA-F]{6}")
@@ -45,7 +45,7 @@ class Controls:
             await studio.outputs.switch_camera(settings["virtual_camera"])
         if "recording" in settings:
             await studio.outputs.switch_recording(settings["recording"])
-        for name in settings.keys() & {*SWITCHES, *STRENGTHS}:
+        for name in settings.keys() & {*SWITCHES, *STRENGTHS, *CHOICES}:
             setattr(studio.processor, name, settings[name])
         await studio.refresh()
         return await self.state(request)
@@ -99,4 +99,7 @@ async def _read_settings(request: web.Request) -> dict:
         raise web.HTTPBadRequest(text="a background is photo, blur or a colour such as #00b140")
     if not all(0 <= settings.get(name, 1) <= MAX_STRENGTH for name in STRENGTHS):
         raise web.HTTPBadRequest(text=f"a strength is a number from 0 to {MAX_STRENGTH}")
+    for name, choices in CHOICES.items():
+        if settings.get(name, choices[0]) not in choices:
+            raise web.HTTPBadRequest(text=f"{name} is {' or '.join(choices)}")
     return settings

@@ -13,13 +13,14 @@ from aiortc import RTCIceServer
 from tonguereenact_stream.errors import StreamError
 from tonguereenact_stream.peers.broadcast import Broadcast
 from tonguereenact_stream.pipeline import Pipeline
-from tonguereenact_stream.protocols import ControlledProcessor
+from tonguereenact_stream.protocols import TONGUE_SOURCES, ControlledProcessor
 from tonguereenact_stream.studio.outputs import Outputs
 from tonguereenact_stream.studio.portraits import MAX_PORTRAITS, PortraitFile, thumbnail
 from tonguereenact_stream.studio.room import Room
 
 # The processor's own controls, which the page reads and sets by name.
 SWITCHES = ("tongue", "mirror", "eye_contact")
+CHOICES = {"tongue_from": TONGUE_SOURCES}
 STRENGTHS = ("expression_strength", "head_strength")
 
 
@@ -110,7 +111,7 @@ class Studio:
             ],
             "portrait": self._portrait.id,
             "background": self._background,
-            **{name: getattr(self.processor, name) for name in SWITCHES + STRENGTHS},
+            **{name: getattr(self.processor, name) for name in (*SWITCHES, *STRENGTHS, *CHOICES)},
             "virtual_camera": outputs.camera and outputs.camera.name,
             "recording": outputs.recording is not None,
             "last_recording": outputs.last_recording and str(outputs.last_recording),

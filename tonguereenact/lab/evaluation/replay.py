@@ -10,7 +10,7 @@ import numpy as np
 from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.lift import lift
 from tonguereenact.avatar.portrait import find_portrait
-from tonguereenact.avatar.renderer import Render, Renderer, Scene, at_rest
+from tonguereenact.avatar.renderer import Drawing, Renderer, Scene, at_rest
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.cpu.scheduler import Scheduler
 from tonguereenact.cpu.tracker import Tracker
@@ -32,10 +32,11 @@ _PAUSE = 1.0  # seconds: after so long, a frame starts cold
 @dataclass(frozen=True)
 class Variant:
     steps: int = DEFAULT_STEPS
+    modelled: bool = False
     cache: bool = True
     dilation: bool = True
     reenactment: bool = True  # without it, the unposed portrait is the reference
-    conditioning: bool = True  # without it, the networks get the mouth's masks but none of its pixels
+    conditioning: bool = True  # without it, the networks get the tongue's mask but none of its pixels
 
 
 class TrackedFrame(NamedTuple):
@@ -49,7 +50,7 @@ class TrackedFrame(NamedTuple):
 
 
 class Drawn(NamedTuple):
-    render: Render  # with the mouth drawn
+    render: Drawing  # with the mouth drawn
     window: np.ndarray
     bare: np.ndarray  # the same window before the mouth was drawn
     lips: np.ndarray  # (2, P, 2): the avatar's inner lips, in window coordinates
@@ -78,7 +79,7 @@ class Replay:
         avatar = lift(find_portrait(photo, name, self._still), self._size, self._still)
         return Scene.of(self._runtime, avatar, Background())
 
-    def window(self, render: Render) -> np.ndarray:
+    def window(self, render: Drawing) -> np.ndarray:
         """The matrix of its mouth window."""
         return self._place(render.landmarks)[0]
 
@@ -87,13 +88,17 @@ class Replay:
         synthesise, canvas = Scheduler(self._runtime, named(algorithm(options), "synthesise")), Canvas()
         for moment in take:
             render = self.render(scene, moment.face if variant.reenactment else at_rest(), canvas)
-            matrix, lips = self._place(render.landmarks)
+            matrix, lips = self._place(render.landmarks)[:2]
             bare = smooth_crop(render.picture, matrix, SIDE)
             values = {
                 "picture": render.picture,
                 "anchors": render.landmarks,
                 "mouth": moment.mouth if variant.conditioning else _without_pixels(moment.mouth),
-                "mouth_area": moment.mouth.areas[1:],
+                "bite": render.bite,
+                "tongue_pose": moment.mouth.pose,
+                "tongue_seen": moment.mouth.pose[:1],
+                "from_camera": synthesise.number(not variant.modelled),
+                "from_model": synthesise.number(variant.modelled),
                 "shown": moment.face.shown,
                 "dt": synthesise.number(moment.dt if variant.cache else _PAUSE),
             }

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import torch
 
-from tonguereenact.avatar.renderer import Render
+from tonguereenact.avatar.renderer import Drawing
 from tonguereenact.lab.evaluation.features import PATCH, distance
 from tonguereenact.lab.evaluation.judge import Judge, Judged
 from tonguereenact.lab.evaluation.replay import Drawn, TrackedFrame
@@ -53,7 +53,7 @@ def judge_driver(take: Sequence[TrackedFrame], judge: Judge) -> dict[int, Judged
     return {int(place): judge(take[place].window) for place in places}
 
 
-def tongue_tally(driver: dict[int, Judged], drawn: Iterable[Drawn], rest: Render, judge: Judge) -> Tally:
+def tongue_tally(driver: dict[int, Judged], drawn: Iterable[Drawn], rest: Drawing, judge: Judge) -> Tally:
     tally, before, flows = Tally(), None, []
     identity = _face_features(rest, judge)
     order = {place: rank for rank, place in enumerate(driver)}
@@ -109,7 +109,7 @@ def _flow(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return np.linalg.norm(cv2.calcOpticalFlowFarneback(*greys, None, 0.5, 3, 15, 3, 5, 1.2, 0), axis=2)
 
 
-def _face_features(render: Render, judge: Judge) -> torch.Tensor:
+def _face_features(render: Drawing, judge: Judge) -> torch.Tensor:
     """Of the face, with the mouth and all that a tongue can reach painted over."""
     picture, points = render.picture.copy(), render.landmarks
     side = 1.2 * np.ptp(points, axis=0).max()

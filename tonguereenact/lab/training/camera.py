@@ -11,7 +11,6 @@ from tonguereenact.lab.training.mouths.surface import (
     mottle,
     over,
     paint,
-    rgb,
     smoothstep,
     unit,
 )
@@ -55,6 +54,20 @@ def relight(random: Random, picture: np.ndarray, amount: float = 1) -> np.ndarra
     return unit(picture) ** gamma * (1 - haze) + haze * float(picture.mean())
 
 
+def bend(random: Random, *pictures: np.ndarray) -> list[np.ndarray]:
+    """The same smooth warp of square pictures of any sizes: another face's build, seen from another side."""
+    shifts = random.standard_normal((2, 5, 5), np.float32) * random.uniform(0, 0.028)
+    shifts[0] += np.linspace(-1, 1, 5, dtype=np.float32) * random.normal(0.02, 0.05)
+    bent = []
+    for picture in pictures:
+        side = len(picture)
+        right, down = (cv2.resize(each, (side, side), interpolation=cv2.INTER_CUBIC) for each in shifts)
+        places = np.arange(side, dtype=np.float32)
+        x, y = places + right * side, places[:, None] + down * side
+        bent.append(cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT))
+    return bent
+
+
 def degrade(random: Random, picture: np.ndarray) -> np.ndarray:
     """A small or moving face, sensor noise, sharpening and compression."""
     side = len(picture)
@@ -69,20 +82,18 @@ def degrade(random: Random, picture: np.ndarray) -> np.ndarray:
     picture = picture + random.standard_normal(picture.shape, np.float32) * (0.03 * random.random() ** 3)
     pixels = as_bytes(picture)
     if random.random() < 0.6:
-        pixels = through_jpeg(pixels, int(random.integers(55, 98)))
+        pixels = through_jpeg(pixels, int(random.integers(35, 98)))
     return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_LINEAR).astype(np.float32) / 255
 
 
-def compress(random: Random, picture: np.ndarray) -> np.ndarray:
-    """Soft optics, a small face and a video codec, on a window at full size."""
+def compress(random: Random, picture: np.ndarray, sensor: Random) -> np.ndarray:
+    """Soft optics, a small face and a video codec, on a window at full size. `sensor` gives the noise."""
     side = len(picture)
-    small = int(side * random.uniform(0.5, 1.3))
-    picture = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.5, 1.4))
+    small = int(side * random.uniform(0.4, 1.15))
+    picture = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.3, 1.1))
     picture = cv2.resize(picture, (small, small), interpolation=cv2.INTER_AREA)
-    picture = picture + rgb(
-        random.standard_normal((small, small), np.float32) * (0.025 * random.random() ** 2)
-    )
-    pixels = through_jpeg(as_bytes(picture), int(random.integers(28, 95)))
+    picture = picture + sensor.standard_normal(picture.shape, np.float32) * random.uniform(0.05, 0.16) ** 2
+    pixels = through_jpeg(as_bytes(picture), int(random.integers(25, 90)))
     return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_LINEAR).astype(np.float32) / 255
 
 

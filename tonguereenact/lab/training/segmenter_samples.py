@@ -14,9 +14,8 @@ from tonguereenact.lab.training.faces import FaceGroups, TrainingFace, pick
 from tonguereenact.lab.training.mouths.jaw import Jaw, JawPose, pose_jaw
 from tonguereenact.lab.training.mouths.lip_texture import lip_textured
 from tonguereenact.lab.training.mouths.make_up import make_up, soften_lower_lip
-from tonguereenact.lab.training.mouths.scene import Scene, render
+from tonguereenact.lab.training.mouths.scene import Layers, Scene, render
 from tonguereenact.lab.training.mouths.surface import Random, Surface, as_bytes, smoothstep, unit
-from tonguereenact.lab.training.mouths.tongue import Reach
 from tonguereenact.lab.training.mouths.variety import random_scene, skin_toned
 from tonguereenact.lab.training.occluders import occlude
 from tonguereenact.lab.training.textures import tongue_textures
@@ -65,7 +64,7 @@ class SegmenterSamples:
 
     def _filmed(self, random: Random) -> tuple[np.ndarray, np.ndarray, float]:
         *scene, covered = self._scene(int(random.integers(self._scenes)))
-        picture, label = (part / np.float32(255) for part in scene)
+        picture, label = camera.bend(random, *(part / np.float32(255) for part in scene))
         label[..., BACKGROUND] = 1 - label[..., TONGUE] - label[..., INSIDE] - label[..., EITHER]
         picture = camera.degrade(random, camera.relight(random, picture))
         step = -1 if random.random() < 0.5 else 1
@@ -96,31 +95,34 @@ class SegmenterSamples:
         return as_bytes(picture), (unit(label) * 255 + 0.01).astype(np.uint8), covered
 
     def _rendered(self, random: Random, surface: Surface) -> Sample:
-        face = pick(random, self._faces.shut)
-        scene = random_scene(random, face, self._textures)
-        if scene.jaw.gap > 0.25 and random.random() < 0.3:  # keep a smile's real upper teeth
-            face = pick(random, self._faces.smiling)
-            scene = replace(scene, jaw=replace(scene.jaw, gap=scene.jaw.gap - face.gap, upper_roll=0))
-        light = camera.guess_light(random, face)
-        tone = camera.face_colour(face) / light
-        if tone[0] > 0.55 and random.random() < 0.45:
-            scene = replace(scene, look=skin_toned(random, scene.look, tone))
-        layers = render(face, scene, surface, light)
-        if _is_pressed(scene) and face.is_shut and random.random() < 0.55:
-            layers = replace(
-                layers,
-                mouth=lip_textured(random, face, layers, surface, light),
-                shadow=layers.shadow * random.random(),
-            )
-        skin = make_up(random, layers.jaw, surface, light * scene.look.colour)
-        if random.random() < 0.2:
-            skin = camera.clothe(random, skin, surface, layers.jaw.gap)
-        label = _label(layers.tongue, layers.alpha - layers.tongue)
-        behind_lip = scene.tongue is not None and scene.tongue.reach is Reach.INSIDE and not scene.look.crease
-        picture = layers.on(skin, light)
-        if behind_lip and random.random() < 0.5:
-            picture = soften_lower_lip(random, picture, layers.jaw, surface)
-        return Sample(picture, label, layers.jaw.lips)
+        _, layers, picture = dressed_scene(random, self._faces, self._textures, surface)
+        return Sample(picture, _label(layers.tongue, layers.alpha - layers.tongue), layers.jaw.lips)
+
+
+def dressed_scene(
+    random: Random, faces: FaceGroups, textures: list[np.ndarray], surface: Surface
+) -> tuple[Scene, Layers, np.ndarray]:
+    """A random mouth on a face with make-up and clothes, and its picture."""
+    face = pick(random, faces.shut)
+    scene = random_scene(random, face, textures)
+    if scene.jaw.gap > 0.25 and random.random() < 0.3:  # keep a smile's real upper teeth
+        face = pick(random, faces.smiling)
+        scene = replace(scene, jaw=replace(scene.jaw, gap=scene.jaw.gap - face.gap, upper_roll=0))
+    light = camera.guess_light(random, face)
+    tone = camera.face_colour(face) / light
+    if tone[0] > 0.55 and random.random() < 0.45:
+        scene = replace(scene, look=skin_toned(random, scene.look, tone))
+    layers = render(face, scene, surface, light)
+    if _is_pressed(scene) and face.is_shut and random.random() < 0.55:
+        mouth = lip_textured(random, face, layers, surface, light)
+        layers = replace(layers, mouth=mouth, shadow=layers.shadow * random.random())
+    skin = make_up(random, layers.jaw, surface, light * scene.look.colour)
+    if random.random() < 0.2:
+        skin = camera.clothe(random, skin, surface, layers.jaw.gap)
+    picture = layers.on(skin, light)
+    if scene.lies_inside and random.random() < 0.5:
+        picture = soften_lower_lip(random, picture, layers.jaw, surface)
+    return scene, layers, picture
 
 
 def _is_pressed(scene: Scene) -> bool:

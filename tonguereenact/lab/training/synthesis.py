@@ -1,8 +1,8 @@
-"""Trains the synthesis: the autoencoder first, then the guidance encoders and the UNet on its latents."""
+"""Trains the synthesis: the autoencoder first, then all but its encoder, over several steps and frames."""
 
 import logging
-import math
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,23 +17,23 @@ from tonguereenact.lab.training.method import Method
 from tonguereenact.lab.training.perception import Perception
 from tonguereenact.lab.training.processes import ONE_CPU, Processes
 from tonguereenact.lab.training.synthesis_samples import Batch, SynthesisSamples
-from tonguereenact.tongue.autoencoder import Lighting, Relight, Sharpen, mouth_planes
+from tonguereenact.tongue.autoencoder import Lighting, Restore, mouth_planes
 from tonguereenact.tongue.colour import grey
 from tonguereenact.tongue.compose import Compose, Light
 from tonguereenact.tongue.dilation import dilate
 from tonguereenact.tongue.layout import LATENT_SIDE, MAP_SIDE, NET_SIDE, SIDE, TIMESTEPS
-from tonguereenact.tongue.networks import DRAFT_ERROR, SynthesisNetworks
+from tonguereenact.tongue.networks import DRAFT_ERROR, Conditions, SynthesisNetworks
 from tonguereenact.tongue.resample import shrink
 from tonguereenact.tongue.weights import SYNTHESIS
 
 logger = logging.getLogger(__name__)
 
-BATCH = 8
+BATCH = 4  # takes
+PASSES = 4  # through each take: every one goes on from the one before
+SAME_FRAME_SHARE = 0.35  # of the later passes, as in a frame's later steps; the rest are the next frame's
 RATE = 2e-3
 AUTOENCODER_SHARE = 0.15  # of the steps
-PURE_NOISE_SHARE = 0.35  # of a batch, at the last timestep: with few steps it matters most
-PERCEPTUAL = 64
-PERCEIVED = 0.5  # of a batch: DINOv2 is slower than all the rest
+PERCEPTUAL = 32
 LATENT_JITTER = 0.1
 SCORED = 2 / 3  # of the window's side: fine detail is scored only around the mouth, which halves a step
 
@@ -57,13 +57,19 @@ def train_synthesis(
     return trainer.losses
 
 
+class _Drawn(NamedTuple):
+    """What one pass leaves to the next."""
+
+    latent: Tensor  # less the draft's
+    mouth: Tensor  # the scored part
+    shadow: Tensor
+
+
 class _Losses:
     def __init__(self, networks: SynthesisNetworks, samples: SynthesisSamples, processes: Processes) -> None:
         self._networks, self._samples, self._processes = networks, samples, processes
         side = round(SIDE * SCORED)
-        self._relight, self._sharpen, self._compose = (
-            part(side).to(processes.device) for part in (Relight, Sharpen, Compose)
-        )
+        self._restore, self._compose = (part(side).to(processes.device) for part in (Restore, Compose))
         try:
             self._perception: Perception | None = Perception(processes.device, processes.dtype)
         except InputError as error:
@@ -71,87 +77,92 @@ class _Losses:
             self._perception = None
 
     def autoencoder(self, shard: Shard) -> Tensor:
-        batch = self._processes.place(self._samples.batch(shard.random, shard.size))
+        batch = self._processes.place(self._samples.batch(shard.random, 2 * shard.size))
         truth = _truth(batch)
         with self._processes.autocast():
             latent = self._networks.encoder(truth)
         # Three channels are held to a thumbnail, so that the latent describes the picture by itself.
         thumbnail_error = F.mse_loss(latent[:, :3], _standardised(shrink(truth, LATENT_SIDE)))
-        return (
-            self._picture_error(latent + LATENT_JITTER * torch.randn_like(latent), batch)
-            + 0.3 * thumbnail_error
-        )
+        drawn = self._decoded(latent + LATENT_JITTER * torch.randn_like(latent), batch, None)
+        return self._picture_error(*drawn, batch, perceived=False) + 0.3 * thumbnail_error
 
     def diffusion(self, shard: Shard) -> Tensor:
-        networks, batch = self._networks, self._processes.place(self._samples.batch(shard.random, shard.size))
-        networks.encoder.eval()
+        """A pass starts from what the last one drew, never from the truth, so it learns to mend its own faults."""
+        self._networks.encoder.eval()
+        frames = np.cumsum([0, *(shard.random.random(PASSES - 1) > SAME_FRAME_SHARE)])
+        take = [
+            self._processes.place(each)
+            for each in self._samples.take(shard.random, shard.size, frames[-1] + 1)
+        ]
         with self._processes.autocast():
-            clean = networks.encoder(_truth(batch))
-            reference, drafted, *guidance = networks.conditions(batch.reference, batch.small)
-        mask = _latent_mask(batch)
-        timestep = torch.where(
-            torch.rand(shard.size) < PURE_NOISE_SHARE,
-            TIMESTEPS - 1,
-            torch.randint(40, TIMESTEPS, (shard.size,)),
-        ).to(clean.device)
-        signal, noise = networks.shares(timestep)
-        noisy = torch.lerp(reference, signal * clean + noise * torch.randn_like(clean), mask)
-        velocity = networks.velocity(noisy, timestep, drafted, [part.float() for part in guidance])
-        # Weighted so that the UNet's own output has the same say at every timestep.
-        weight = mask * ((signal * DRAFT_ERROR).square() + noise.square()) / DRAFT_ERROR**2
-        velocity_error = (
-            weight * (velocity - (signal * noisy - clean) / noise).square()
-        ).mean() / mask.mean()
-        predicted = torch.lerp(reference, signal * noisy - noise * velocity, mask)
-        return self._picture_error(predicted, batch) + 0.5 * velocity_error
+            given = [self._networks.conditions(each.reference, each.small) for each in take]
+            truths = [self._networks.encoder(_truth(each)) for each in take]
+        errors, drawn = [], None
+        for number, frame in enumerate(frames):
+            drawn, velocity_error = self._step(take[frame], given[frame], truths[frame], drawn)
+            # DINOv2 is slower than all the rest.
+            error = self._picture_error(*drawn[1:], take[frame], perceived=number == PASSES - 1)
+            errors.append(error + 0.5 * velocity_error)
+            drawn = _Drawn(*(part.detach() for part in drawn))
+        return torch.stack(errors).mean()
 
     def shown(self) -> Tensor:
         """Rows: the paste, one step from pure noise, and the truth."""
-        networks = self._networks
         batch = self._processes.place(self._samples.batch(np.random.default_rng(0), SHOWN))
-        reference, drafted, *guidance = networks.conditions(batch.reference, batch.small)
-        mask = _latent_mask(batch)
-        noisy = torch.lerp(reference, torch.randn_like(reference), mask)
-        last = torch.full((SHOWN,), TIMESTEPS - 1, device=noisy.device)
-        clean = -networks.velocity(noisy, last, drafted, guidance)
-        mouth, shadow = self._decoded(torch.lerp(reference, clean, mask), batch)
+        given = self._networks.conditions(batch.reference, batch.small)
+        _, mouth, shadow = self._step(batch, given, given.drafted, None)[0]
         return sheet(
             self._on_face(_scored(batch.draft.mouth), torch.zeros_like(shadow), batch),
             self._on_face(mouth, shadow, batch),
             self._on_face(_scored(batch.mouth), batch.shadow, batch),
         )
 
-    def _decoded(self, latent: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The scored part of the mouth, and the whole of its shadow."""
+    def _step(
+        self, batch: Batch, given: Conditions, clean: Tensor, last: _Drawn | None
+    ) -> tuple[_Drawn, Tensor]:
+        """With no `last` pass it starts from pure noise. Also returns the velocity's error."""
+        networks, (reference, drafted, *guidance), mask = self._networks, given, _latent_mask(batch)
+        timestep = torch.randint(40 if last else TIMESTEPS - 1, TIMESTEPS, (len(mask),)).to(clean.device)
+        signal, noise = networks.shares(timestep)
+        start = drafted + last.latent if last else drafted
+        noisy = torch.lerp(reference, signal * start + noise * torch.randn_like(clean), mask)
+        velocity = networks.velocity(noisy, timestep, drafted, [part.float() for part in guidance])
+        predicted = torch.lerp(reference, signal * noisy - noise * velocity, mask)
+        error = (mask * (predicted - clean).square()).mean() / (mask.mean() * DRAFT_ERROR**2)
+        return _Drawn(predicted - drafted, *self._decoded(predicted, batch, last)), error
+
+    def _decoded(self, latent: Tensor, batch: Batch, last: _Drawn | None) -> tuple[Tensor, Tensor]:
+        """The scored part of the tongue, and the whole of its shadow."""
         planes = mouth_planes(batch.small).contiguous(memory_format=torch.channels_last)
         with self._processes.autocast():
             lighting = self._networks.decoder(latent, planes, batch.soft)
-        mouth = self._relight(_scored(batch.draft.mouth), Lighting(*map(_scored, lighting)))
-        with self._processes.autocast():
-            answer = self._networks.sharpener(mouth, _scored(batch.draft.alpha), batch.soft)
-        return self._sharpen(mouth, answer), lighting.shadow
+        draft, alpha, guide = map(_scored, (batch.draft.mouth, batch.draft.alpha, batch.guide))
+        earlier = last.mouth if last else draft, torch.full_like(batch.soft, last is not None)
+        scored = Lighting(*map(_scored, lighting))
+        return self._restore(
+            self._sharpened, draft, scored, alpha, guide, batch.soft, *earlier
+        ), lighting.shadow
 
-    def _picture_error(self, latent: Tensor, batch: Batch) -> Tensor:
-        mouth, shadow = self._decoded(latent, batch)
-        alpha, truth = _scored(batch.draft.alpha), _scored(batch.mouth)
-        # A small mouth counts for more than its share of pixels: most frames show one.
-        weight = alpha / (alpha.sum((2, 3), keepdim=True) + 500).sqrt()
+    def _sharpened(self, *planes: Tensor) -> Tensor:
+        with self._processes.autocast():
+            return self._networks.sharpener(*planes)
+
+    def _picture_error(self, mouth: Tensor, shadow: Tensor, batch: Batch, perceived: bool) -> Tensor:
+        tongue, truth = _scored(batch.draft.tongue), _scored(batch.mouth)
+        # A small tongue counts for more than its share of pixels: most frames show one.
+        weight = tongue / (tongue.sum((2, 3), keepdim=True) + 500).sqrt()
         covered = shrink(batch.small.alpha, MAP_SIDE)
         shade = ((shadow - batch.shadow) * (1 - covered)).abs().sum()
-        plain = _mouth_error(mouth, truth, weight / weight.sum()) + 1.5 * shade / (covered.sum() + 1)
-        if not self._perception:
+        plain = _mouth_error(mouth, truth, weight / (weight.sum() + 1e-3)) + 1.5 * shade / (covered.sum() + 1)
+        if not (perceived and self._perception):
             return 4 * plain
-        found, wanted = (
-            self._on_face(mouth, shadow.detach(), batch),
-            self._on_face(truth, batch.shadow, batch),
-        )
-        some = slice(math.ceil(len(found) * PERCEIVED))
-        return 4 * plain + PERCEPTUAL * self._perception(found[some], wanted[some], alpha[some])
+        found, wanted = (self._on_face(each, batch.shadow, batch) for each in (mouth, truth))
+        return 4 * plain + PASSES * PERCEPTUAL * self._perception(found, wanted, tongue)
 
     def _on_face(self, mouth: Tensor, shadow: Tensor, batch: Batch) -> Tensor:
         light = Light.of(shrink(batch.face, MAP_SIDE))
         colours, covered = self._compose(
-            mouth, _scored(batch.draft.alpha), _scored(shadow), light, batch.soft
+            mouth, _scored(batch.draft.tongue), _scored(shadow), light, batch.soft
         )
         return torch.lerp(_scored(batch.face), colours, covered)
 
@@ -184,7 +195,7 @@ def _scored(planes: Tensor) -> Tensor:
 
 def _truth(batch: Batch) -> Tensor:
     shaded = batch.reference * (1 - F.interpolate(batch.shadow, NET_SIDE, mode="bilinear"))
-    return torch.lerp(shaded, shrink(batch.mouth, NET_SIDE), batch.small.alpha)
+    return torch.lerp(shaded, shrink(batch.mouth, NET_SIDE), batch.small.tongue)
 
 
 def _standardised(picture: Tensor) -> Tensor:

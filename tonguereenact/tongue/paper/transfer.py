@@ -9,10 +9,12 @@ from torch.nn import functional as F
 
 from tonguereenact.tongue.anchor import Anchor
 from tonguereenact.tongue.draft import masked_layers
+from tonguereenact.tongue.finishing import shown
 from tonguereenact.tongue.geometry import planes
 from tonguereenact.tongue.layout import SIDE
 from tonguereenact.tongue.paper.heads import dilated, head_in, mouth_crop
 from tonguereenact.tongue.paper.storage import load_full_segmenter, load_synthesis
+from tonguereenact.tongue.stages import Site
 from tonguereenact.tongue.transfer import Mouth
 from tonguereenact.tongue.views import CUTOUT, HEAD, HEAD_SIDE
 from tonguereenact.tracking.still import smooth_crop
@@ -24,7 +26,7 @@ class FullSegment:
     def __init__(self, weights: Path, device: str) -> None:
         self._network = load_full_segmenter(weights, device)
 
-    def __call__(self, frame: np.ndarray, window: np.ndarray) -> list[np.ndarray]:
+    def __call__(self, frame: np.ndarray, window: np.ndarray, _: object = None) -> list[np.ndarray]:
         """The fields of `Mouth` up to `covered`. With two classes, the tongue is all that is seen."""
         side = self._network.settings.side
         chances = self._network.chances(smooth_crop(frame, CUTOUT.matrix(window, side), side))
@@ -44,14 +46,17 @@ class FullDiffusion:
         self,
         picture: np.ndarray,
         window: np.ndarray,
-        lips: np.ndarray,
+        site: Site,
         mouth: Mouth,
         strength: np.ndarray,
         _: np.ndarray,
     ) -> np.ndarray:
         """Draws on the whole head. The paper has no cache, so each frame stands alone."""
         networks = self._networks
-        tongue, mask = mouth_crop(self._anchor(*map(torch.tensor, (mouth.layers, mouth.lips, lips)))[0])
+        driver = map(torch.tensor, (mouth.layers, mouth.lips, mouth.facing))
+        site = Site(*map(torch.tensor, site))
+        draft = self._anchor(*driver, site)
+        tongue, mask = mouth_crop(draft._replace(tongue=shown(draft.tongue, site)))
         if not mask.any():
             return picture
         region = dilated(mask, networks.settings) if self._dilation else mask

@@ -55,6 +55,8 @@ function draw(next) {
   document.documentElement.style.setProperty("--aspect", state.size.join("/"));
   $("recalibrate").disabled = !state.driver;
   $("tongue").checked = state.tongue;
+  $("modelled").checked = state.tongue_from === "model";
+  $("modelled").disabled = !state.tongue;
   $("mirror").checked = state.mirror;
   $("eye-contact").checked = state.eye_contact;
   for (const [id, name] of Object.entries(SLIDERS)) {
@@ -209,6 +211,7 @@ $("show-preview").onchange = drawCamera;
 $("recalibrate").onclick = () => send("POST", "/api/recalibrate");
 $("tongue").onchange = ({ target }) => change({ tongue: target.checked });
 $("mirror").onchange = ({ target }) => change({ mirror: target.checked });
+$("modelled").onchange = ({ target }) => change({ tongue_from: target.checked ? "model" : "camera" });
 $("eye-contact").onchange = ({ target }) => change({ eye_contact: target.checked });
 for (const [id, name] of Object.entries(SLIDERS)) {
   $(id).oninput = ({ target }) => {

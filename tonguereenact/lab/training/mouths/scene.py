@@ -31,6 +31,11 @@ class Scene:
     look: TongueLook = field(default_factory=TongueLook)
     shadow: Shadow = field(default_factory=Shadow)
 
+    @property
+    def lies_inside(self) -> bool:
+        """Whether there is a tongue behind the teeth. One that the lips crease has come past them."""
+        return self.tongue is not None and self.tongue.reach is Reach.INSIDE and not self.look.crease
+
 
 @dataclass(frozen=True)
 class Layers:

@@ -39,17 +39,22 @@ def random_scene(
         _peek: 0.14 if open_only else 0.2,
         _squeeze: 0.1 if open_only else 0.16,
         _slide: 0.04 if open_only else 0.1,
-        _sweep: 0.14,
+        _seal: 0.04 if open_only else 0.08,
+        _sweep: 0.12,
+        _swing: 0.12,
+        _loll: 0.1,
+        _point: 0.06,
+        _hollow: 0.06,
         _lick: 0.07,
         _curl: 0.04,
         _gape: 0.15,
-        _wag: 0.04,
+        _wag: 0.08,
         _vowel: 0.13,
         _coo: 0.06,
         _speak: 0.11,
     }
     if not open_only:
-        actions[_purse] = 0.24
+        actions |= {_purse: 0.2, _twist: 0.16}
     weights = np.array(list(actions.values()))
     action: Action = list(actions)[random.choice(len(actions), p=weights / weights.sum())]
     left, right = (float(face.inner_lips[0, end, 0]) for end in (0, -1))
@@ -222,6 +227,66 @@ def _slide(random: Random, scene: Scene, centre: float, half_width: float) -> Sc
     return replace(scene, jaw=jaw, tongue=tongue, look=look, shadow=shadow)
 
 
+def _seal(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """A thin band of tongue between lips that both still show."""
+    between = random.uniform
+    scene = _squeeze(random, scene, centre, half_width)
+    rolls = {"upper_roll": between(0.1, 0.9), "lower_roll": between(0.1, 0.8)}
+    jaw = replace(scene.jaw, gap=between(0.04, 0.12), width=between(0.75, 1.05), **rolls)
+    return replace(scene, jaw=jaw, look=replace(scene.look, gloss=between(0, 0.4)))
+
+
+def _swing(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """Far out and aslant: as wide as the mouth at its root, pointed, and showing its underside."""
+    between = random.uniform
+    gap, angle = between(0.1, 0.34), float(random.choice([-1, 1])) * between(0.35, 1.2)
+    root = (centre - float(np.sin(angle)) * half_width * between(0.3, 0.9), between(-0.16, 0.02))
+    size = (between(0.5, 0.9), half_width * between(0.7, 1.15))
+    tongue = _shape(random, Reach.DOWN, root, angle, size)
+    tongue = replace(tongue, taper=between(0.1, 0.6), squareness=between(1.5, 2.4), heel=between(0.05, 0.2))
+    look = replace(scene.look, underside=-float(np.sign(angle)) * max(between(-0.3, 1), 0))
+    teeth = replace(scene.teeth, upper=min(between(-0.07, 0.05), gap * 0.2))
+    jaw = replace(scene.jaw, gap=gap, skew=scene.jaw.skew + 0.2 * angle)
+    return replace(scene, jaw=jaw, teeth=teeth, tongue=tongue, look=look)
+
+
+def _loll(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """From deep in a wide mouth onto the lower lip, which it hides, and hardly past it."""
+    between = random.uniform
+    gap = between(0.28, 0.55)
+    top = gap * between(-0.1, 0.3)
+    size = (gap + between(0.06, 0.25) - top, min(half_width * between(0.75, 1.05), 0.3))
+    tongue = _shape(random, Reach.DOWN, (centre + random.normal(0, 0.02), top), random.normal(0, 0.1), size)
+    look = replace(scene.look, root_depth=gap * between(0.2, 0.7))
+    teeth = replace(scene.teeth, upper=min(scene.teeth.upper, 0.05), lower=between(-0.1, 0.06))
+    return replace(scene, jaw=replace(scene.jaw, gap=gap), teeth=teeth, tongue=tongue, look=look)
+
+
+def _point(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """Straight at the camera, so that it is a round lump, lit above and dark below."""
+    between = random.uniform
+    gap, side = between(0.14, 0.36), float(random.choice([-1, 1]))
+    size = (half_width * between(1.3, 2), gap * between(0.42, 0.68))
+    root = (centre - side * size[0] * between(0.3, 0.55), gap * between(0.3, 0.6))
+    tongue = _shape(random, Reach.SIDEWAYS, root, side * between(1.25, 1.8), size)
+    tongue = replace(tongue, heel=size[0] * between(0.3, 0.5), tip=size[0] * between(0.3, 0.5))
+    look = replace(scene.look, underside=-side * between(0.2, 1.1), groove=0, photo=None)
+    teeth = replace(scene.teeth, upper=min(scene.teeth.upper, gap * 0.15))
+    return replace(scene, jaw=replace(scene.jaw, gap=gap), teeth=teeth, tongue=tongue, look=look)
+
+
+def _hollow(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """A round "oh" that hides the teeth. The tongue is far back, and hardly brighter than the palate."""
+    between = random.uniform
+    narrow = between(0.7, 1)
+    scene = _gape(random, scene, centre, half_width * narrow)
+    red, green, blue = np.multiply(scene.look.colour, between(0.5, 0.85)).tolist()
+    jaw = replace(scene.jaw, width=scene.jaw.width * narrow, roundness=0.5, lower_roll=between(-0.5, 0.2))
+    teeth = replace(scene.teeth, upper=between(-0.1, 0.02), lower=-0.1, palate=between(0, 0.35))
+    look = replace(scene.look, colour=(red, green, blue), gloss=0.3 * scene.look.gloss, sheen=0)
+    return replace(scene, jaw=jaw, teeth=teeth, look=look)
+
+
 def _curl(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
     """Rolled into a tube, between rounded lips."""
     between = random.uniform
@@ -249,6 +314,9 @@ def _wag(random: Random, scene: Scene, centre: float, half_width: float) -> Scen
     look = replace(
         scene.look, root_depth=gap * between(0.2, 0.6), underside=-side * between(0, 0.8), photo=None
     )
+    tongue = replace(tongue, taper=between(0, 0.6), heel=size[0] * between(0.1, 0.4))
+    if random.random() < 0.5:  # its tip passes the corner
+        tongue = replace(tongue, reach=Reach.SIDEWAYS, half_width=gap * between(0.3, 0.48))
     teeth = replace(scene.teeth, upper=min(scene.teeth.upper, 0.03), lower=gap * between(0.15, 0.32))
     return replace(scene, jaw=replace(scene.jaw, gap=gap), teeth=teeth, tongue=tongue, look=look)
 
@@ -354,4 +422,21 @@ def _purse(random: Random, scene: Scene, centre: float, half_width: float) -> Sc
     rolls = {"upper_roll": between(-0.5, 0.75), "lower_roll": between(-0.6, 0.7)}
     bends = {"smile": random.normal(0, 0.03), "tilt": random.normal(0, 0.035)}
     jaw = replace(scene.jaw, width=between(0.6, 1.15), **rolls, **bends)
+    return replace(scene, jaw=jaw)
+
+
+def _twist(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
+    """No tongue either: a lower lip that is dragged aside, and up over the other or down off the teeth."""
+    between, side = random.uniform, float(random.choice([-1, 1]))
+    jaw = replace(
+        scene.jaw,
+        gap=max(between(-0.12, 0.14), 0),
+        width=between(0.6, 1.1),
+        skew=side * between(0, 0.9),
+        tilt=random.normal(0, 0.06),
+        smile=random.normal(-0.015, 0.035),
+        lopsided=between(-1, 1),
+        upper_roll=between(0.2, 1.3),
+        lower_roll=between(-0.65, 0.25),
+    )
     return replace(scene, jaw=jaw)

@@ -1,0 +1,113 @@
+"""The modelled tongue: a chain of Gaussians from the mouth to the tip, posed by the face values alone.
+
+At each pixel the Gaussians are averaged, and the nearest counts far more, as in the avatar. That average is a
+smooth surface, which is then lit. Lengths are in window coordinates.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tonguereenact.core.tensors import bell, constant, mix, ramp
+from tonguereenact.tongue.colour import PINK, colour
+from tonguereenact.tongue.geometry import centres, lip_edges, mouth_span, pose_of
+from tonguereenact.tongue.layout import LIP_MIDDLE, NET_SIDE, SPAN
+from tonguereenact.tracking import tongue_pose
+from tonguereenact.tracking.tongue_pose import PAST_TEETH
+
+GAUSSIANS = 12
+SHARPNESS = 9.0  # the higher, the less that neighbours swell each other's outline
+FILLS = 1.02  # the share of the mouth's width that the tongue may take
+TIP_WIDTH = 0.8, 0.3  # of the root's, when it hangs far out and when it only peeps or points aside
+COATING, RIM = (0.0, 0.1, 0.08), (0.0, 0.16, 0.13)  # what each adds to, and takes from, the colour
+ROOT_SHADOW = 0.8
+
+
+class TongueModel(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.along = constant(np.linspace(0, 1, GAUSSIANS)[None])
+
+    def forward(self, values: Tensor, lips: Tensor, facing: Tensor, side_light: Tensor) -> Tensor:
+        """(B, 7) poses, lips and (B, 2) facings -> (B, 4, NET_SIDE, NET_SIDE).
+
+        The planes are the colour in white light, and a depth inside the outline that is 0 on it.
+        """
+        pose = pose_of(values[..., None, None])
+        *chain, lean_x, lean_y = self._chain(values, lips, facing)
+        across, down, share, spread = _splat(*chain, self.along)
+        lean_x, lean_y = lean_x[..., None, None], lean_y[..., None, None]
+        rim, from_middle = spread.clamp(0, 1), across * lean_y - down * lean_x
+
+        # Only its upper side has a groove.
+        grooved = ramp(share, 1, 0.75) * ramp(lean_y, 0.2, 0.7) * (0.35 + 0.65 * ramp(pose.out, 0.35, 0.7))
+        groove = bell(from_middle / (0.07 + 0.3 * pose.curl)) * (0.13 + 0.45 * pose.curl)
+        dip = from_middle * bell(from_middle / 0.3) * (0.9 + 2 * pose.curl)
+        sloping = (across * rim - dip * grooved) * (0.08 + 0.4 * side_light) - 0.1 * down * rim
+        light = (0.68 + 0.3 * (1.02 - rim * rim).sqrt() + sloping) * (1 - groove * grooved)
+        light = light * _past_lip(lips, pose.down, ramp(pose.out, *PAST_TEETH), share * lean_x.square())
+        paler = colour(COATING, light) * (1 - rim) * (1.1 - share) - colour(RIM, light) * rim * rim
+        return torch.cat([colour(PINK, light) * (1 + paler) * light, (2 - spread) * pose.seen - 1], 1)
+
+    def _chain(self, values: Tensor, lips: Tensor, facing: Tensor) -> tuple[Tensor, ...]:
+        """Each Gaussian's (B, GAUSSIANS) x, y and half axes; then the (B, 1) x and y of the tip's direction."""
+        pose, along = pose_of(values), self.along
+        centre, room = mouth_span(lips)
+        upper, lower = lips[:, :, LIP_MIDDLE, 1].split(1, 1)
+        out = ramp(pose.out, *PAST_TEETH)
+        # Inside, it fills the avatar's mouth as it does the driver's. Outside, it keeps its size.
+        parting = (pose.parting * (tongue_pose.FULL_PARTING / SPAN)).clamp(min=0.02)
+        gap = mix((lower - upper).clamp(min=0.02), parting, out)
+        width = (pose.width * (tongue_pose.FULL_WIDTH / SPAN)).clamp(min=0.05)
+        fit = (FILLS * room / width).clamp(max=1)
+        tip_x = pose.right * (tongue_pose.SIDEWAYS_REACH / SPAN) * fit
+        tip_y = pose.down * (tongue_pose.DOWNWARD_REACH / SPAN) * gap / parting * fit.pow(0.5 * out)
+        # A tip in the very middle of the mouth counts as hanging.
+        drooping = tip_y + 0.04 * bell(tip_x / 0.08) * ramp(tip_y, -0.06, -0.02)
+        length = (tip_x.square() + drooping.square() + 1e-5).sqrt()
+        lean_x, lean_y = tip_x / length, drooping / length
+        aside = ramp(lean_x.abs(), 0.4, 0.95)
+        # A tongue at rest lies on the floor of the mouth, so its tip is out of sight.
+        resting = (1 - out) * (1 - aside) * ramp(lean_y, 0, 0.5)
+        tip_y = tip_y + resting * 0.25 * gap
+
+        wide = width * fit * 0.53 * (1 - 0.15 * aside) * (1 - 0.1 * pose.curl)
+        high = mix(0.42 * gap, gap * (0.65 - 0.22 * aside) + 0.012, out)
+        blunt = torch.maximum(ramp(pose.out, 0.3, 0.8) * (1 - aside), resting)
+        tip_wide = wide * (TIP_WIDTH[1] + (TIP_WIDTH[0] - TIP_WIDTH[1]) * blunt)
+        tip_high = torch.minimum(0.85 * tip_wide, 0.25 * tip_y.abs() + 0.2 * gap)
+        reach = ((tip_wide * lean_x).square() + (tip_high * lean_y).square()).sqrt()
+        spare = (room / 2 - wide).clamp(min=0)
+        root_x = torch.clamp(tip_x - lean_x * 1.25 * wide * aside, -spare, spare) * (0.5 + 0.5 * aside)
+        root_y = gap * mix(0.2 * resting, -0.25 * lean_y, out)
+        forward = pose.out * along * (2 - along) * (tongue_pose.FORWARD_REACH / SPAN)
+        x = mix(root_x, tip_x - tip_wide.square() * lean_x / reach, along) + facing[:, :1] * forward
+        y = mix(root_y, tip_y - tip_high.square() * lean_y / reach, along) + facing[:, 1:] * forward
+        wide = mix(wide, tip_wide, mix(along, along.square(), blunt))
+        narrowing = (1 - facing[:, :1].square()).pow(0.35 * out)
+        return centre + x, upper + gap / 2 + y, wide * narrowing, mix(high, tip_high, along), lean_x, lean_y
+
+
+def _splat(x: Tensor, y: Tensor, wide: Tensor, high: Tensor, along: Tensor) -> tuple[Tensor, ...]:
+    """Planes: each pixel's place across and down its Gaussian, and along the chain; and its squared radius."""
+    places = centres(NET_SIDE, x)
+    across, down = ((places - at[..., None]) / half[..., None] for at, half in ((x, wide), (y, high)))
+    # Gaussians that lie on top of each other share their weight.
+    apart = sum(
+        ((at[:, None] - at[..., None]) / half[..., None]).square() for at, half in ((x, wide), (y, high))
+    )
+    weight = 1 / (-SHARPNESS * apart).exp().sum(2, keepdim=True)
+    columns, rows = ((-SHARPNESS * each.square().clamp(max=4)).exp() for each in (across, down))
+    rows = rows * weight
+    pairs = (rows, columns * across), (rows * down, columns), (rows * along[..., None], columns)
+    total = rows.transpose(1, 2) @ columns
+    planes = [(first.transpose(1, 2) @ second / total)[:, None] for first, second in pairs]
+    return *planes, total.log()[:, None] * (-1 / SHARPNESS)
+
+
+def _past_lip(lips: Tensor, down: Tensor, out: Tensor, clear: Tensor) -> Tensor:
+    """The light that the upper lip leaves to the tongue, unless that licks upward or is `clear` of it."""
+    upper, lower = lip_edges(lips, NET_SIDE)
+    reach = 0.02 + (lower - upper).amax(3, keepdim=True).clamp(min=0) * (0.9 - 0.35 * out)
+    shaded = ramp((centres(NET_SIDE, lips)[:, None] - upper) / reach, 1, 0)
+    return 1 - ROOT_SHADOW * shaded * shaded.sqrt() * ramp(down, -0.2, -0.05) * (1 - clear)
