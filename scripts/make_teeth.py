@@ -23,6 +23,8 @@ ARCH_CENTRE_CM = 6.8  # the strips are unwrapped about an upright axis this far 
 HALF_ANGLE = np.radians(80)
 MAP_WIDTH, PIXELS_A_WIDTH = 384, 600
 FINER = 3  # the scan is drawn this much larger than a map, and averaged
+LONGER = 1.17  # our lips rise further than the scan's, and would bare its gums
+SMILE_ARC = 0.17  # seen from the front, the rows rise toward the back by this slope
 UPPER_LIP = 62  # of the 68 landmarks
 
 
@@ -48,7 +50,7 @@ def fit_row(
 
     heights = ROW_HEIGHTS[not upper]
     rows = round(abs(heights[-1] - heights[0]) * PIXELS_A_WIDTH)
-    from_edge = (toward_edge - edge(along.clip(-1, 1))) * (1 if upper else -1)
+    from_edge = (toward_edge - edge(along.clip(-1, 1))) * (LONGER if upper else -1)
     down = (from_edge - heights[0]) * PIXELS_A_WIDTH
     flat = np.column_stack([(along + 1) / 2 * MAP_WIDTH, down, -radius]) * (FINER, FINER, 1)
     triangles = np.concatenate([teeth, gums])
@@ -72,6 +74,7 @@ def fit_row(
     columns = np.linspace(-1, 1, ROW_COLUMNS)
     angles, height = columns * HALF_ANGLE, edge(columns) * (1 if upper else -1)
     arch = np.column_stack([outer(columns) * np.sin(angles), height, -outer(columns) * np.cos(angles)])
+    arch[:, 1] -= SMILE_ARC * (arch[:, 2] - arch[:, 2].min())
     return arch, cv2.resize(maps, (MAP_WIDTH, rows), interpolation=cv2.INTER_AREA)
 
 

@@ -1,13 +1,13 @@
 """The upper teeth that a portrait itself shows, lifted onto the strip of the avatar's upper row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from tonguereenact.avatar.face import FaceSurface
 from tonguereenact.avatar.framing import FramedPhoto
-from tonguereenact.avatar.painting import depth_inside, mix, polygon, smoothstep
+from tonguereenact.avatar.painting import blur, depth_inside, mix, polygon, smoothstep
 from tonguereenact.avatar.rig import ROW_HEIGHTS
 from tonguereenact.tracking import topology
 
@@ -16,6 +16,7 @@ _SEARCH = 0.07  # how far above and below the usual biting edge the photo's is s
 _FRONT = slice(_COLUMNS * 2 // 5, _COLUMNS * 3 // 5)
 _LEAST_SHOWN, _WHOLE = 0.012, 0.028  # a crown's height that tells its colour, and that which gives its shape
 _DIMMEST, _REDDEST = 0.62, 0.7  # enamel's green, against the skin's; and against its own red
+_CROWN, _GUM_DIP = 0.088, 0.025
 _WANDER = 0.012  # how far one tooth's edge may lie from the row's
 
 
@@ -25,12 +26,19 @@ class PhotoTeeth:
     colour: np.ndarray  # (3,) where they are lit
     crowns: np.ndarray  # (H, W, 5) over the whole strip: colour, cover, and how far the photo is to be used
 
+    def brightened(self, gain: float) -> "PhotoTeeth":
+        gain = min(gain, 255 / self.colour.max())
+        return replace(self, colour=self.colour * gain, crowns=self.crowns * np.float32([gain] * 3 + [1, 1]))
+
     def over(self, crown: np.ndarray, tooth: np.ndarray, cover: np.ndarray) -> tuple[np.ndarray, ...]:
         """The scan's colour, enamel and cover, with these teeth in place of its own."""
         maps = cv2.resize(self.crowns, cover.shape[::-1])
         own, used, gum = maps[..., 3], maps[..., 4], cover - tooth
-        # The gum is seldom in a photo, so the scan's stays. Its points would fall across these teeth.
-        level = np.broadcast_to(smoothstep(gum.mean(1, keepdims=True), 0.55, 0.9), gum.shape)
+        # The gum is seldom in a photo. It lies as high as the scan's, and dips between the photo's teeth.
+        green = maps[: len(maps) // 2, :, 1].mean(0, keepdims=True)
+        seams = smoothstep(1 - blur(green, 1.5) / (blur(green, 5.9) + 1), 0, 0.05)
+        heights = np.linspace(ROW_HEIGHTS[0][0], ROW_HEIGHTS[0][-1], len(maps))[:, None]
+        level = smoothstep(heights + _CROWN - _GUM_DIP * blur(seams, 3), 0.004, -0.004)
         tooth, gum = tooth + (own * (1 - level) - tooth) * used, gum + (level - gum) * used
         return mix(crown, maps[..., :3], used), tooth, tooth + gum
 
@@ -64,7 +72,7 @@ def find_teeth(framed: FramedPhoto, face: FaceSurface, arch: np.ndarray, size: f
     crowns = _completed(
         pixels[strip], enamel[strip] * smoothstep(heights[strip, None] - heights[rows[1]], _WANDER, 0)
     )
-    return PhotoTeeth(size * float(heights[rows[1]]), np.minimum(1.04 * colour, 255), crowns)
+    return PhotoTeeth(size * float(heights[rows[1]]), colour, crowns)
 
 
 def _unwrapped(
@@ -102,9 +110,13 @@ def _completed(pixels: np.ndarray, enamel: np.ndarray) -> np.ndarray:
     rows = np.arange(len(enamel), dtype=np.float32)[:, None]
     solid = cv2.blur(enamel, (13, 1))
     middle = (solid * rows).sum(0) / (solid.sum(0) + 1e-3)
-    start = cv2.GaussianBlur(middle - 0.2 * shown / _STEP, (0, 0), 3)
+    start = cv2.GaussianBlur(middle - 0.3 * shown / _STEP, (0, 0), 3)
     columns = np.broadcast_to(np.arange(_COLUMNS, dtype=np.float32), enamel.shape).copy()
     places = columns, np.maximum(rows, start).astype(np.float32)
     colour = cv2.remap(pixels, *places, cv2.INTER_LINEAR)
+    # Up there only the seams are kept: a tint or a shadow that was drawn out would be a stripe.
+    usual = (pixels * enamel[..., None] ** 4).sum((0, 1)) / ((enamel**4).sum() + 1e-3)
+    seams = (colour[..., 1] / (cv2.blur(colour[..., 1], (15, 1)) + 1)).clip(0.6, 1.05)
+    colour = mix(colour, 0.94 * usual * seams[..., None], smoothstep(rows - start, 3, -6))
     cover = np.maximum(enamel, smoothstep(rows - middle, 2, -2))
     return np.dstack([colour, cover, np.broadcast_to(used, enamel.shape)]).astype(np.float32)

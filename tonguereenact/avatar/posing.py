@@ -59,7 +59,7 @@ class ShutLids(nn.Module):
 
 
 class Posing(nn.Module):
-    """(*FaceValues, *Rig) -> the splatter's vertices, then the fields of `renderer.Drawing` after its picture."""
+    """(*FaceValues, *Rig) -> the splatter's vertices, then a `Drawing`'s landmarks and bite."""
 
     def __init__(self) -> None:
         super().__init__()

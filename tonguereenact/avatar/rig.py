@@ -18,7 +18,7 @@ GRID = 60
 SHEET_POINTS = GRID * GRID
 # The upper and the lower teeth are each a strip. Its rows lie so many face widths under its biting edge.
 ROW_COLUMNS = 17
-ROW_HEIGHTS = (-0.135, -0.1, -0.075, -0.055, -0.035, -0.018, 0, 0.02), (-0.01, 0, 0.025, 0.055, 0.11)
+ROW_HEIGHTS = (-0.15, -0.105, -0.078, -0.055, -0.035, -0.018, 0, 0.02), (-0.01, 0, 0.025, 0.055, 0.11)
 UPPER_POINTS, LOWER_POINTS = (ROW_COLUMNS * len(heights) for heights in ROW_HEIGHTS)
 FIRST_TOOTH, TEETH_POINTS = MESH_POINTS + SHEET_POINTS, UPPER_POINTS + LOWER_POINTS
 JAW_SHAPES = ("jawForward", "jawLeft", "jawOpen", "jawRight")

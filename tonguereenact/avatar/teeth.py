@@ -20,11 +20,13 @@ from tonguereenact.tracking import topology
 from tonguereenact.tracking.shapes import basis
 
 # Colours under white light, and lengths in face widths.
-_ENAMEL, _GUM = np.array([252, 243, 226], np.float32), np.array([214, 122, 122], np.float32)
+_ENAMEL, _GUM = np.array([252, 243, 226], np.float32), np.array([196, 108, 108], np.float32)
 _NECK = np.array([0.97, 0.92, 0.82], np.float32)  # a tooth is yellower toward the gum
 _USUAL_MOUTH, _SIZES = 0.35, (0.7, 1.02)
 _UNDER_LIP = 0.007  # how much lower than the scan's the rows lie, so that they show in speech
-_PHOTO_SHIFT = -0.006, 0.012  # how far the photo's own teeth may move them from there
+_PHOTO_SHIFT = -0.01, 0.004  # how far the photo's own teeth may move them from there
+_JAW_TRAVEL = 0.92  # of the scan's, whose lower teeth never show over the lip
+_MOST_BRIGHTENED = 1.22
 _STRIP_LENGTH = 0.83
 _UPPER_SHARE = 0.3  # of a gap between the lips
 
@@ -37,7 +39,9 @@ def _model() -> dict[str, np.ndarray]:
 
 def jaw_moves() -> np.ndarray:
     """`Rig.jaw`."""
-    return np.tile(_model()["jaw"].transpose(0, 2, 1), len(ROW_HEIGHTS[1])).reshape(len(_model()["jaw"]), -1)
+    return _JAW_TRAVEL * np.tile(_model()["jaw"].transpose(0, 2, 1), len(ROW_HEIGHTS[1])).reshape(
+        len(_model()["jaw"]), -1
+    )
 
 
 def teeth_patches(
@@ -49,12 +53,17 @@ def teeth_patches(
     arches = [origin + size * _model()[name] for name in ("upper_arch", "lower_arch")]
     photo = find_teeth(framed, face, arches[0], size)
     shift = np.array([0, np.clip(photo.drop, *_PHOTO_SHIFT) if photo else 0, 0])
-    enamel = photo.colour if photo else light(_ENAMEL)
+    enamel = light(_ENAMEL)
+    if photo:
+        # Teeth that hardly show lie in the lip's shadow, which posing adds again.
+        photo = photo.brightened(float(np.clip(enamel[1] / photo.colour[1], 1, _MOST_BRIGHTENED)))
+        enamel = photo.colour
+    gum = enamel * light(_GUM) / light(_ENAMEL)
     toward = lamp @ place.rotation / np.linalg.norm(lamp) + (0, 0, -0.8)
 
     patches = []
     for upper, arch, heights in zip((True, False), arches, ROW_HEIGHTS, strict=True):
-        colour, alpha = _painted(upper, enamel, light(_GUM), toward / np.linalg.norm(toward), photo)
+        colour, alpha = _painted(upper, enamel, gum, toward / np.linalg.norm(toward), photo)
         span = heights[-1] - heights[0]
         width, height = (max(round(length * size * place.width), 2) for length in (_STRIP_LENGTH, span))
         layer = cv2.resize(
@@ -99,5 +108,7 @@ def _painted(
     crown += 14 * facing[..., None] ** 60
     if photo and upper:
         crown, tooth, cover = photo.over(crown, tooth, cover)
+    shade = shade * (1 - 0.45 * smoothstep(from_edge, 0.06, 0.13))
     colour = mix(gum * shade[..., None], crown, tooth / np.maximum(cover, 1e-3))
+    colour *= 1 - 0.5 * smoothstep(np.abs(np.linspace(-1, 1, cover.shape[1])), 0.55, 1)[:, None]
     return colour.astype(np.float32), cover * smoothstep(from_edge, from_edge.max(), 0.85 * from_edge.max())

@@ -1,4 +1,4 @@
-"""The teeth's part in posing. The upper row rides the skull and the lower the jaw, and the lips shade both."""
+"""Posing the teeth. The upper row rides the skull and the lower the jaw, and the lips shade both."""
 
 import numpy as np
 import torch
@@ -18,10 +18,10 @@ from tonguereenact.tracking.shapes import SHAPES
 from tonguereenact.tracking.stages import FaceValues
 
 # Lengths are in face widths.
-_UNDER_LIP, _LIP_SHADOW = (-0.004, 0.03), 0.36
+_UNDER_LIP, _LIP_SHADOW = (-0.004, 0.026), 0.3
 _TOWARD_CORNER, _CORNER_SHADOW = (0.3, 1.1), 0.8  # in half widths of the mouth, from its middle
 _PAST_CORNER = 1.08, 1.3  # likewise: here the cheek may be too faint to hide a tooth, so the tooth fades
-_NARROW, _NARROW_SHADOW = (0.07, 0.0), 0.2  # little light passes between lips that are hardly parted
+_NARROW, _NARROW_SHADOW = (0.07, 0.0), 0.12  # little light passes between lips that are hardly parted
 _LOWER_LIGHT = 0.86
 
 
@@ -42,7 +42,7 @@ class TeethPosing(nn.Module):
         return (mix(rig.own_shapes, values.shapes, values.shown)[self.jaw_shapes] @ rig.jaw).view(3, -1)
 
     def forward(self, teeth: Tensor, face: Tensor) -> tuple[Tensor, Tensor]:
-        """Posed (TEETH_POINTS, 2) and (468, 2) points, in face widths -> each tooth point's opacity and light."""
+        """Posed (TEETH_POINTS, 2) and (468, 2) points, in face widths -> the teeth's opacity and light."""
         upper = face[self.upper_lip]
         centre, span = (upper[0] + upper[-1]) / 2, upper[-1] - upper[0]
         width = span.norm().clamp(min=0.02)

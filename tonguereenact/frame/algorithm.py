@@ -36,7 +36,8 @@ def algorithm(options: Options) -> list[Pass]:
         Pass(
             "track",
             ReadMotion,
-            reads="landmarks readings acting presence found dt recalibrate last_tongue_pose last_covered",
+            reads="landmarks readings acting presence found dt recalibrate "
+            "last_tongue_pose last_bared last_covered",
             writes="face shown steady next_window",
             sizes={"tongue_pose": TONGUE_VALUES},
             forgets={Event.NEW_DRIVER: MOTION.state, Event.NEW_CAMERA: ["frames"]},
@@ -47,7 +48,7 @@ def algorithm(options: Options) -> list[Pass]:
             "segment",
             partial(load_segmenter, weights=options.weights),
             reads="frame steady",
-            writes="mouth tongue_pose tongue_seen covered",
+            writes="mouth tongue_pose tongue_seen bared covered",
             only_if="tongue found",
         ),
         Pass(

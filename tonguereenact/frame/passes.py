@@ -23,7 +23,7 @@ class Event(Enum):
 class Pass:
     """A function from named values to named values, made of stages and kernels. Names are parted by spaces.
 
-    `last_NAME` is the frame before's NAME, or zeros if it had none: a single number, unless `sizes` says more.
+    `last_NAME` is the frame before's NAME, or zeros if it had none: one number, unless `sizes` says more.
 
     A pass is skipped unless every value in `only_if` is above 0, and whenever one that it needs was skipped.
     Its stages' state is then cleared, and a value that it both reads and writes stays as it was. A CUDA graph

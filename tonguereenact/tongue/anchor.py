@@ -18,6 +18,7 @@ from tonguereenact.tongue.stages import Site
 from tonguereenact.tracking.tongue_pose import FORWARD_REACH, PAST_TEETH
 
 ROOT = 0.2  # how far down a tongue that is out still follows the upper lip's curve
+FOREMOST = 0.42  # and how far down it stands furthest from the face
 OVERSCAN = 0.006  # the driver's mouth is tucked this far behind each lip, so that no lip comes with it
 FILLS = 0.97  # the share of the mouth's width that a tongue may take
 SPREADS = 0.6  # how much of the width that a narrow mouth takes from it comes back, once it is past the lips
@@ -59,7 +60,7 @@ def _sources(
 ) -> Tensor:
     """(1, SIDE, SIDE, 2) in -1..1: where in the driver's window each pixel of the avatar's comes from."""
     (driver_centre, driver_width), (centre, width) = mouth_span(driver_lips), mouth_span(avatar_lips)
-    usual = (driver_width / width).clamp(0.7, 1.4).pow(1 - 0.85 * out) * narrowing
+    usual = (driver_width / width).clamp(0.7, 1.4).pow(1 - 0.85 * out)
     to_fit = (torch.minimum(tongue_width / FILLS, driver_width) / width).clamp(max=1.8)
     scale = torch.maximum(usual, to_fit)
     shortening = (scale / usual).pow(0.4 * out) - 1
@@ -81,8 +82,8 @@ def _sources(
     along = ((y - upper) / torch.maximum(gap, ROOT * out)).clamp(0, 1)
     source_y = (2 * y - 1) + 2 * at_upper + 2 * (at_lower - at_upper) * along
     source_y = source_y + 2 * shortening * (y - upper).clamp(min=0)
-    forward = ramp(y - upper[..., SIDE // 2, None], 0, ROOT)
+    forward = ramp(y - upper[..., SIDE // 2, None], 0, FOREMOST)
     forward = forward * (2 - forward)
-    spread = scale * (usual / scale).pow(SPREADS * out * forward)
+    spread = scale * (usual / scale).pow(SPREADS * out * forward) * narrowing.pow(forward)
     source_x = (x - centre - swing[0] * forward) * spread + driver_centre
     return torch.stack([2 * source_x - 1, source_y - 2 * swing[1] * forward], -1)[:, 0]

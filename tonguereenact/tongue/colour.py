@@ -13,6 +13,7 @@ SKIN = (0.74, 0.55, 0.46)  # an average
 PINK = (0.78, 0.46, 0.455)  # the lit part of a tongue
 IVORY = (0.97, 0.9, 0.8)
 CAVITY = (0.13, 0.04, 0.045)
+SKIN_FLOOR = 0.02  # added to `lit_skin`, which is divided by
 _SHADOW = (0.27, 0.055, 0.03)
 _LUMA = (0.3, 0.59, 0.11)
 # Skin of every shade lies near one line in log colour. What is off the line is surely the light's doing.
@@ -34,7 +35,7 @@ def lit_skin(window: Tensor) -> Tensor:
     """The colour of the nose and cheeks where they are brightest."""
     side = window.shape[-1]
     skin = window[..., : side // 5, side // 6 : side - side // 6]
-    return mean_colour(skin, (grey(skin) + 0.02).square()) + 0.02
+    return mean_colour(skin, (grey(skin) + 0.02).square()) + SKIN_FLOOR
 
 
 def driver_gain(window: Tensor) -> Tensor:
@@ -64,7 +65,7 @@ def portrait_light(window: Tensor) -> Tensor:
     saturation = torch.maximum(saturation, ramp((red - green).amax((2, 3), keepdim=True), 0.05, 0.14))
     # Dark skin is no sign of a dark room, so brightness follows the skin only a little.
     level = (0.76 + 0.28 * skin.amax(1, keepdim=True)).clamp(max=1.04)
-    tint = _tint(skin, along=0.28, off=0.55)
+    tint = _tint(skin, along=0.2, off=0.55)
     # Green teeth look ill in any light, so a green cast is shown as a golden one.
     green = (tint[:, 1:2] / tint[:, :1]).clamp(min=1)
     gain = level * (tint / green.pow(colour((0, 1, 0.8), tint))).pow(saturation)

@@ -28,17 +28,25 @@ class Compose(nn.Module):
         self.enlarge_shadow, self.enlarge = Resample(side // 4, side, 0.5), Resample(side // 2, side, 0.55)
 
     def forward(
-        self, mouth: Tensor, alpha: Tensor, shadow: Tensor, light: Light, soft: Tensor
+        self,
+        mouth: Tensor,
+        alpha: Tensor,
+        shadow: Tensor,
+        light: Light,
+        soft: Tensor,
+        veil: Tensor | float = 0,
     ) -> tuple[Tensor, Tensor]:
-        """(B, 3, S, S) colours and their (B, 1, S, S) opacity. `shadow` is a quarter of the size."""
+        """(B, 3, S, S) colours and their (B, 1, S, S) opacity. `shadow` is a quarter of the size, `veil` is not."""
         # An edge sharper than anything in the portrait looks cut out.
         half = alpha.shape[-1] // 2
         spread = self.enlarge(shrink(alpha, half))
         mouth = mix(self.enlarge(shrink(mouth * alpha, half)) / (spread + 1e-4), mouth, alpha)
         alpha = mix(alpha, (spread - FAINTEST_EDGE).clamp(min=0) / (1 - FAINTEST_EDGE), soft)
         # The shadow is a dark veil, so the avatar's own pixels stay sharp under it at any size.
-        covered = alpha + (self.enlarge_shadow(shadow) - FAINTEST_SHADOW).clamp(min=0) * (1 - alpha)
-        return mix(light.dark, in_light(mouth, light.matrix), alpha / covered.clamp(min=1e-4)), covered
+        cast = (self.enlarge_shadow(shadow) - FAINTEST_SHADOW).clamp(min=0)
+        covered = 1 - (1 - alpha) * (1 - cast) * (1 - veil)
+        dark = light.dark * (1 - 0.45 * veil)
+        return mix(dark, in_light(mouth, light.matrix), alpha / covered.clamp(min=1e-4)), covered
 
 
 def in_light(mouth: Tensor, matrix: Tensor) -> Tensor:

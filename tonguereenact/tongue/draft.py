@@ -48,7 +48,7 @@ def draft_from(layers: Tensor, between_lips: Tensor) -> Draft:
 
 
 def model_draft(model: Tensor, lips: Tensor, pose: Tensor) -> Draft:
-    """From `model.TongueModel`. It comes from under the upper lip, unless it licks upward or passes a corner."""
+    """From `TongueModel`. It comes from under the upper lip, unless it licks upward or passes a corner."""
     mouth, depth = F.interpolate(model, scale_factor=SIDE / NET_SIDE, mode="bilinear").split([3, 1], 1)
     upper, lower = lip_edges(lips, SIDE)
     values = pose_of(pose[None, :, None, None])

@@ -50,7 +50,7 @@ class TongueModel(nn.Module):
         return torch.cat([colour(PINK, light) * (1 + paler) * light, (2 - spread) * pose.seen - 1], 1)
 
     def _chain(self, values: Tensor, lips: Tensor, facing: Tensor) -> tuple[Tensor, ...]:
-        """Each Gaussian's (B, GAUSSIANS) x, y and half axes; then the (B, 1) x and y of the tip's direction."""
+        """The Gaussians' (B, GAUSSIANS) x, y and half axes; then the (B, 1) x and y of their direction."""
         pose, along = pose_of(values), self.along
         centre, room = mouth_span(lips)
         upper, lower = lips[:, :, LIP_MIDDLE, 1].split(1, 1)
@@ -73,6 +73,7 @@ class TongueModel(nn.Module):
 
         wide = width * fit * 0.53 * (1 - 0.15 * aside) * (1 - 0.1 * pose.curl)
         high = mix(0.42 * gap, gap * (0.65 - 0.22 * aside) + 0.012, out)
+        high = torch.maximum(high, 0.3 * tip_y.abs())  # or a long chain would come apart
         blunt = torch.maximum(ramp(pose.out, 0.3, 0.8) * (1 - aside), resting)
         tip_wide = wide * (TIP_WIDTH[1] + (TIP_WIDTH[0] - TIP_WIDTH[1]) * blunt)
         tip_high = torch.minimum(0.85 * tip_wide, 0.25 * tip_y.abs() + 0.2 * gap)
@@ -89,7 +90,7 @@ class TongueModel(nn.Module):
 
 
 def _splat(x: Tensor, y: Tensor, wide: Tensor, high: Tensor, along: Tensor) -> tuple[Tensor, ...]:
-    """Planes: each pixel's place across and down its Gaussian, and along the chain; and its squared radius."""
+    """Each pixel's place across and down its Gaussian, and along the chain; then its squared radius."""
     places = centres(NET_SIDE, x)
     across, down = ((places - at[..., None]) / half[..., None] for at, half in ((x, wide), (y, high)))
     # Gaussians that lie on top of each other share their weight.

@@ -28,7 +28,7 @@ class Papillae(nn.Module):
     def forward(
         self, mouth: Tensor, tongue: Tensor, side_light: Tensor, wet: Tensor, rough: Tensor
     ) -> Tensor:
-        """Roughen and wet the tongue in a (1, 3, SIDE, SIDE) mouth. The pattern moves with its MAP_SIDE mask."""
+        """Roughen and wet the tongue in a (1, 3, SIDE, SIDE) mouth. The pattern moves with its mask."""
         tongue = tongue[0, 0]
         (x, width), (y, height) = _extent(tongue.sum(0)), _extent(tongue.sum(1))
         grain = _taps(y) @ self.grain @ _taps(x).T

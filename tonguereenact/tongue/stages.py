@@ -113,8 +113,9 @@ def tongue_stages(weights: Weights = SHIPPED_WEIGHTS) -> TongueStages:
             "reading.ReadTongue",
             [TONGUE_POSE],
             {"window": _WINDOW, "layers": _DRIVER["layers"], "matrix": _MATRIX, "facing": _FACING},
-            ["pose", "tone", "clarity"],
+            ["pose", "bared", "tone", "clarity"],
             last_pose=_POSE,
+            last_bared=_ONE,
         ),
         _stage(
             "surveying.Survey",

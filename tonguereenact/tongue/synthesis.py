@@ -1,4 +1,4 @@
-"""The stages that draw the tongue on the avatar: the model, the paste, and latent masked diffusion (Eq. 6-11)."""
+"""The stages that draw the tongue: the model, the paste, and latent masked diffusion (Eq. 6-11)."""
 
 from pathlib import Path
 

@@ -22,6 +22,7 @@ class Mouth:
     areas: Array  # (2,): the shares of the window that the tongue and the whole mask cover
     covered: Array  # (1,): 1 if something hides the mouth
     pose: Array  # (7,): a `TonguePose`
+    bared: Array  # (1,): how much of the lower teeth shows, in face widths
     tone: Array  # (1, 3, 1, 1): the tongue's mean colour over the skin's
     clarity: Array  # (1,): 0 if the picture is too small or too dark to be of use, and 1 if it is fine
     matrix: Array  # (2, 3) from the window's pixels to the frame's
@@ -40,17 +41,17 @@ class Segmenter:
         self._crop, self._segment = runtime.crop, segment
         self._place, self._read = runtime.load(STAGES.window), runtime.load(STAGES.read)
 
-    def __call__(self, frame: Array, landmarks: Array) -> tuple[Mouth, Array, Array, Array]:
+    def __call__(self, frame: Array, landmarks: Array) -> tuple[Mouth, Array, Array, Array, Array]:
         """A uint8 (H, W, 3) camera frame, and the driver's (478, 3) mesh in its pixels.
 
-        Gives the mouth, then by themselves the tongue's pose, whether it is seen, and `covered`.
+        Gives the mouth, then by themselves the tongue's pose, whether it is seen, `bared` and `covered`.
         """
         matrix, lips, facing = self._place(landmarks[:MESH_POINTS, :2])
         window = self._crop(frame, matrix, SIDE)
         layers, tongue, areas, covered = self._segment(frame, matrix, window)
-        pose, tone, clarity = self._read(window, layers, matrix, facing)
-        mouth = Mouth(layers, tongue, areas, covered, pose, tone, clarity, matrix, lips, facing)
-        return mouth, pose, pose[:1], covered
+        pose, bared, tone, clarity = self._read(window, layers, matrix, facing)
+        mouth = Mouth(layers, tongue, areas, covered, pose, bared, tone, clarity, matrix, lips, facing)
+        return mouth, pose, pose[:1], bared, covered
 
 
 class SmallSegment:

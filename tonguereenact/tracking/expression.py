@@ -48,12 +48,13 @@ class LipGaps(nn.Module):
         return mix(meshed, read, trust)
 
     def forward(self, gaps: Tensor, tongue: Tensor) -> Tensor:
-        """A tongue that is out hides the lower lip from the mesh. It pushes that lip down, most on its side."""
+        """A tongue that is out hides the lower lip from the mesh, and pushes it down, most on its side."""
         gaps = gaps.clamp(min=0) * ramp(gaps.max(), _TOUCHING, _PARTED)
         pose = TonguePose(*tongue)
-        arch = (1 - self.across.square()).pow(0.75) * (1 + 0.4 * pose.right * self.across)
+        sealed = 2 * ramp(pose.parting, 0.6, 0.25)
+        arch = (1 - self.across.square()).pow(0.75) * (1 + sealed * pose.right * self.across).clamp(min=0)
         pushed = arch * pose.parting * (FULL_PARTING * FACE_SIZE)
-        return mix(gaps, torch.maximum(gaps, pushed), tongue_out(tongue))
+        return mix(gaps, pushed, tongue_out(tongue))
 
 
 class Shapes(nn.Module):

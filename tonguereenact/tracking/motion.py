@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from tonguereenact.core.tensors import constant, ease_to_limit, mix
 from tonguereenact.tracking import anatomy
 from tonguereenact.tracking.acting import Performance
-from tonguereenact.tracking.coordination import Blinks, Paired, Synergies
+from tonguereenact.tracking.coordination import Baring, Blinks, Paired, Synergies
 from tonguereenact.tracking.expression import LipGaps, tongue_out
 from tonguereenact.tracking.filters import FaceFilter, NoiseMeter
 from tonguereenact.tracking.neutral import NeutralFace
@@ -39,6 +39,7 @@ class MotionReader(nn.Module):
         self.fit, self.noise, self.filter = RigidFit(), NoiseMeter(), FaceFilter()
         self.gaps, self.neutral, self.paired = LipGaps(), NeutralFace(), Paired()
         self.blinks, self.synergies, self.performance = Blinks(), Synergies(), Performance()
+        self.baring = Baring()
         self.lower_face = constant((np.arange(len(AXES)) >= 2 * EYE_AXES).astype(float))
         self.under_tongue = constant(by_axis(_UNDER_TONGUE))
         self.tongue_shape = constant(weights({"tongueOut": 1}))
@@ -55,6 +56,7 @@ class MotionReader(nn.Module):
         dt: Tensor,
         snap: Tensor,
         tongue: Tensor,
+        bared: Tensor,
         covered: Tensor,
         *state: Tensor,
     ) -> tuple[Tensor, ...]:
@@ -111,6 +113,7 @@ class MotionReader(nn.Module):
         axes, slow = self.blinks(axes, torch.where(fresh, axes, slow), dt)
         axes = self.paired(self.synergies(axes)) * (1 - behind * self.lower_face)
         axes = axes * (1 - tongue_out(tongue) * self.under_tongue)
+        axes = self.baring(axes, bared)
         gaps = self.gaps(readings[len(AXES) :], tongue) * (1 - behind)
         shapes, gaze, creases, engaged = self.performance(axes, gaps, head, acting, engaged, dt)
         shapes = shapes + self.tongue_shape * (tongue_out(tongue) * TonguePose(*tongue).out)

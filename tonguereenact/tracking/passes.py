@@ -49,10 +49,11 @@ class ReadMotion:
         dt: Array,
         recalibrate: Array,
         tongue: Array,
+        bared: Array,
         covered: Array,
     ) -> tuple[FaceValues, Array, Array, Array]:
         *fields, steady, window = self._motion(
-            landmarks, readings, acting, presence, dt, recalibrate * found, tongue, covered
+            landmarks, readings, acting, presence, dt, recalibrate * found, tongue, bared, covered
         )
         face = FaceValues(*fields)
         return face, face.shown, steady, window

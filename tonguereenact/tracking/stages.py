@@ -96,6 +96,7 @@ MOTION = lazy_stage(
         "acting": Spec((len(Acting._fields),)),
         **dict.fromkeys(["presence", "dt", "recalibrate"], _ONE),
         "last_tongue": Spec((TONGUE_VALUES,)),
+        "bared": _ONE,
         "covered": _ONE,
     },
     outputs=[*FaceValues._fields, "steady_landmarks", "next_window"],

@@ -131,7 +131,7 @@ class StillTracker:
         landmarks, (zero, one) = landmarks.astype(np.float32), np.eye(2, 1, -1, np.float32)
         (readings,), acting = self._expression(image, landmarks), np.array(AS_DRIVEN, np.float32)
         read, no_tongue = ReadMotion(CpuRuntime()), np.zeros(VALUE_SIZES.tongue, np.float32)
-        return read(landmarks, readings, acting, one, one, one / 30, zero, no_tongue, zero)[0]
+        return read(landmarks, readings, acting, one, one, one / 30, zero, no_tongue, zero, zero)[0]
 
     def _score(self, image: np.ndarray, face: Face, span: float) -> float:
         """The detector's score for a face, in a view `span` times its size, or 0."""

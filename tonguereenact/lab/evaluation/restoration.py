@@ -12,6 +12,8 @@ from tonguereenact.lab.evaluation.features import distance
 from tonguereenact.lab.evaluation.judge import Judge, Judged
 from tonguereenact.lab.evaluation.replay import TrackedFrame
 from tonguereenact.lab.evaluation.tongues import Tally
+from tonguereenact.tongue.layout import SIDE
+from tonguereenact.tracking.signals import Figures
 from tonguereenact_stream.media import Frame
 
 # The bad camera. Changing it would make earlier figures meaningless.
@@ -19,13 +21,15 @@ DIMMING = 0.45
 TINT = (0.8, 0.9, 1.2)
 NOISE = 2.0  # levels
 JPEG_QUALITY = 40
+SMALL_MOUTH = 50  # pixels across, as a webcam sees one at a desk
 LEAST_MOUTH = 0.01  # of the window
 
 
-def badly_filmed(frames: Iterable[Frame]) -> Iterator[Frame]:
+def badly_filmed(frames: Iterable[Frame], scale: float = 1) -> Iterator[Frame]:
     random = np.random.default_rng(0)
     for frame in frames:
-        dim = frame.rgb * np.float32(DIMMING) * np.array(TINT, np.float32)
+        rgb = cv2.resize(frame.rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        dim = rgb * np.float32(DIMMING) * np.array(TINT, np.float32)
         noisy = (
             (dim + NOISE * random.standard_normal(dim.shape, np.float32))
             .clip(0, 255)
@@ -34,6 +38,22 @@ def badly_filmed(frames: Iterable[Frame]) -> Iterator[Frame]:
         )
         coded = cv2.imencode(".jpg", noisy[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
         yield replace(frame, rgb=cv2.imdecode(coded, cv2.IMREAD_COLOR_RGB))
+
+
+def to_small_mouth(take: list[TrackedFrame]) -> float:
+    """The scale at which the mouth is SMALL_MOUTH across. One that is smaller already stays as it is."""
+    widths = [np.ptp(each.mouth.lips[..., 0]) * SIDE * np.hypot(*each.mouth.matrix[:, 0]) for each in take]
+    return min(SMALL_MOUTH / float(np.median(widths)), 1)
+
+
+def savings(figures: Figures) -> Figures:
+    """The share of the paste's errors that diffusion saves."""
+    names = {"error_saved": "dino", "error_saved_levels": "levels"}
+    pairs = {
+        name: [figures.get(f"{way}_error_{kind}") for way in ("paste", "diffusion")]
+        for name, kind in names.items()
+    }
+    return {name: 1 - error / paste for name, (paste, error) in pairs.items() if paste and error is not None}
 
 
 def calmest(take: list[TrackedFrame]) -> int:
@@ -51,16 +71,16 @@ def calmest(take: list[TrackedFrame]) -> int:
     return min(take, key=strain).number
 
 
-def compare(tally: Tally, name: str, truth: Judged, window: np.ndarray, judge: Judge) -> None:
+def compare(tally: Tally, prefix: str, truth: Judged, window: np.ndarray, judge: Judge) -> None:
     mouth = truth.tongue | truth.inside
     if mouth.mean() >= LEAST_MOUTH:
         levels = cv2.absdiff(window, truth.window)[mouth].mean()
-        tally.add(**{f"{name}_error_levels": levels})
+        tally.add(**{f"{prefix}error_levels": levels})
         error = distance(truth.patches, judge(window).patches, torch.from_numpy(mouth))
         tally.add(
             **{
-                f"{name}_error_dino": error,
-                f"{name}_sharpness": sharpness(window, mouth) / sharpness(truth.window, mouth),
+                f"{prefix}error_dino": error,
+                f"{prefix}sharpness": sharpness(window, mouth) / sharpness(truth.window, mouth),
             }
         )
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -35,8 +34,15 @@ def ablations(full: Variant) -> dict[str, Variant]:
         "no tongue conditioning": replace(full, conditioning=False),
         "no cache": replace(full, cache=False),
         "plain paste": PASTE,
+        "modelled tongue": replace(full, modelled=True),
         **{f"steps {steps}": Variant(steps) for steps in (1, 2, 4, 20)},
     }
+
+
+def restorers(full: Variant) -> dict[str, Variant]:
+    """What the steps and the cache each gain, where the truth is known."""
+    steps = {f"steps {count}": replace(full, steps=count) for count in (1, 2, 4)}
+    return steps | {f"{name}, no cache": replace(each, cache=False) for name, each in steps.items()}
 
 
 class Take(NamedTuple):
@@ -77,10 +83,7 @@ class Study:
             for title, rows in self._tallies.items()
         }
         for figures in tables.get("self_reenactment", {}).values():
-            if (paste := figures.get("paste_error_dino")) and (
-                error := figures["diffusion_error_dino"]
-            ) is not None:
-                figures["error_saved"] = 1 - error / paste
+            figures |= restoration.savings(figures)
         return tables
 
     def _tongue(self, take: Take) -> None:
@@ -128,28 +131,42 @@ class Study:
                 )
 
     def _self_reenactment(self, take: Take) -> None:
-        with suppress(InputError):  # no frame of this clip will do as a portrait
+        try:
             scene = self._replay.prepare(_frame(take.clip, restoration.calmest(take.moments)), take.clip.name)
-            filmed = self._replay.track(restoration.badly_filmed(read_frames(take.clip)))
-            truths = {take.moments[place].number: judged for place, judged in take.judged.items()}
-            shown, title = (
-                [take.moments[place].number for place in take.shown],
-                f"Self-reenactment: {take.clip.name}",
-            )
-            tally = Tally()
-            self.gallery.add(title, "truth", [truths[number].window for number in shown])
-            rows = {"driver": {moment.number: moment.window for moment in filmed}}
+        except InputError:  # no frame of this clip will do as a portrait
+            return
+        truths = {take.moments[place].number: judged for place, judged in take.judged.items()}
+        shown = [take.moments[place].number for place in take.shown]
+        for camera, scale in (("", 1), (", small mouth", restoration.to_small_mouth(take.moments))):
+            filmed = self._replay.track(restoration.badly_filmed(read_frames(take.clip), scale))
+            rows, tally = {"driver": {moment.number: moment.window for moment in filmed}}, Tally()
             for name, variant in (("paste", PASTE), ("diffusion", self._full)):
-                drawn = zip(filmed, self._replay.draw(filmed, scene, variant), strict=True)
-                rows[name] = {
-                    moment.number: frame.window for moment, frame in drawn if moment.number in truths
-                }
-                for number, window in rows[name].items():
-                    restoration.compare(tally, name, truths[number], window, self.judge)
+                rows[name] = self._restored(filmed, scene, variant, truths, tally, f"{name}_")
+            for row in (ALL, take.clip.name):
+                self._tallies["self_reenactment"][row + camera] += tally
+            title = f"Self-reenactment: {take.clip.name}{camera}"
+            self.gallery.add(title, "truth", [truths[number].window for number in shown])
             for name, windows in rows.items():
                 self.gallery.add(title, name, [windows[number] for number in shown if number in windows])
-            for row in (ALL, take.clip.name):
-                self._tallies["self_reenactment"][row] += tally
+            if camera and "ablations" in self._wanted:
+                for name, variant in restorers(self._full).items():
+                    self._restored(filmed, scene, variant, truths, self._tallies["steps_and_cache"][name])
+
+    def _restored(
+        self,
+        filmed: list[TrackedFrame],
+        scene: Scene,
+        variant: Variant,
+        truths: dict[int, Judged],
+        tally: Tally,
+        prefix: str = "",
+    ) -> dict[int, np.ndarray]:
+        """Adds the errors to `tally`, and returns the windows by their frames' numbers."""
+        drawn = zip(filmed, self._replay.draw(filmed, scene, variant), strict=True)
+        windows = {moment.number: frame.window for moment, frame in drawn if moment.number in truths}
+        for number, window in windows.items():
+            restoration.compare(tally, prefix, truths[number], window, self.judge)
+        return windows
 
     def _measure(self, take: Take, scene: Scene, variant: Variant) -> tuple[Tally, list[np.ndarray]]:
         windows = []

@@ -13,7 +13,7 @@ from tonguereenact.avatar.renderer import Drawing
 from tonguereenact.lab.evaluation.features import PATCH, distance
 from tonguereenact.lab.evaluation.judge import Judge, Judged
 from tonguereenact.lab.evaluation.replay import Drawn, TrackedFrame
-from tonguereenact.tongue.layout import SIDE
+from tonguereenact.tongue.layout import LIP_AT, SIDE
 from tonguereenact.tracking import topology
 from tonguereenact.tracking.signals import Figures
 
@@ -21,6 +21,8 @@ JUDGED_FRAMES = 45  # of a take, evenly spread
 PAIR_EVERY = 3  # of the judged frames, one in so many is also compared with the frame before it
 IDENTITY_EVERY = 15
 CROSSING = 0.002  # of the window, plainly changed outside the lips
+TIP_SHARE = 0.2  # of a tongue: the part that is furthest from the upper lip's middle
+_CHEEKS = np.s_[SIDE // 20 : SIDE // 4, np.r_[SIDE // 6 : SIDE * 3 // 10, SIDE * 7 // 10 : SIDE * 5 // 6]]
 _FACE_SIDE = 12 * PATCH
 
 
@@ -40,11 +42,16 @@ class Tally:
         return self
 
     def figures(self) -> Figures:
-        """Means; a figure named frames_... is a count."""
-        totals = self.values.items()
-        return {
-            name: sum(each) if name.startswith("frames_") else float(np.mean(each)) for name, each in totals
+        """Means; a figure named frames_... is a count, and the two tips' angles give their correlation."""
+        totals = dict(self.values)
+        tips = np.array([totals.pop(name, []) for name in ("driver_tip", "output_tip")])
+        figures: Figures = {
+            name: sum(each) if name.startswith("frames_") else float(np.mean(each))
+            for name, each in totals.items()
         }
+        if tips.size and tips.std(1).all():
+            figures["tip_correlation"] = float(np.corrcoef(tips)[0, 1])
+        return figures
 
 
 def judge_driver(take: Sequence[TrackedFrame], judge: Judge) -> dict[int, Judged]:
@@ -100,7 +107,27 @@ def _compare(tally: Tally, driver: Judged, output: Judged) -> None:
         tongue_iou=(driver.tongue & output.tongue).sum() / (driver.tongue | output.tongue).sum(),
         area_similarity=min(areas) / max(areas),
         tongue_dino=distance(driver.patches, output.patches, torch.from_numpy(driver.tongue)),
+        driver_against_cheeks=against_cheeks(driver.window, driver.tongue),
     )
+    if output.tongue.any():
+        tally.add(
+            output_against_cheeks=against_cheeks(output.window, output.tongue),
+            driver_tip=tip_angle(driver.tongue),
+            output_tip=tip_angle(output.tongue),
+        )
+
+
+def against_cheeks(window: np.ndarray, tongue: np.ndarray) -> float:
+    """How many times as bright as the cheeks the tongue is."""
+    grey = cv2.cvtColor(window, cv2.COLOR_RGB2GRAY)
+    return float(grey[tongue].mean() / max(grey[_CHEEKS].mean(), 1))
+
+
+def tip_angle(tongue: np.ndarray) -> float:
+    """In radians from straight down, toward the picture's right, as seen from the upper lip's middle."""
+    places = np.argwhere(tongue)[:, ::-1] + 0.5 - np.multiply(LIP_AT, SIDE)
+    reach = np.linalg.norm(places, axis=1)
+    return float(np.arctan2(*places[reach >= np.quantile(reach, 1 - TIP_SHARE)].mean(0)))
 
 
 def _flow(before: np.ndarray, after: np.ndarray) -> np.ndarray:

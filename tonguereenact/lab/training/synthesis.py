@@ -87,7 +87,7 @@ class _Losses:
         return self._picture_error(*drawn, batch, perceived=False) + 0.3 * thumbnail_error
 
     def diffusion(self, shard: Shard) -> Tensor:
-        """A pass starts from what the last one drew, never from the truth, so it learns to mend its own faults."""
+        """A pass starts from what the last one drew, not from the truth, so it learns to mend that."""
         self._networks.encoder.eval()
         frames = np.cumsum([0, *(shard.random.random(PASSES - 1) > SAME_FRAME_SHARE)])
         take = [
