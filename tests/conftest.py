@@ -54,6 +54,7 @@ def shared_reenactor():
 @pytest.fixture
 def sample_reenactor(shared_reenactor):
     shared_reenactor.tongue, shared_reenactor.mirror = True, False
+    shared_reenactor.tongue_from = "camera"
     shared_reenactor.eye_contact = shared_reenactor.follow_cuts = False
     shared_reenactor.expression_strength = shared_reenactor.head_strength = 1
     shared_reenactor.reset()

@@ -26,8 +26,11 @@ def test_every_public_name_exists_and_is_documented(package):
 @pytest.mark.parametrize(
     ("function", "arguments"),
     [
-        (Reenactor.from_portrait, "portrait size device steps tongue label background segmenter weights"),
-        (Reenactor.from_backbone, "backbone size device steps tongue label segmenter weights"),
+        (
+            Reenactor.from_portrait,
+            "portrait size device steps tongue label background segmenter weights tongue_from",
+        ),
+        (Reenactor.from_backbone, "backbone size device steps tongue label segmenter weights tongue_from"),
         (Reenactor.__call__, "self rgb time"),
         (Reenactor.still, "self rgb"),
         (Reenactor.set_portrait, "self portrait"),

@@ -42,9 +42,11 @@ def test_render_keeps_every_frame_and_the_audio_and_writes_a_report(run, fake):
 def test_the_acting_options_reach_the_reenactor_and_a_file_follows_cuts(run, fake):
     make_clip("in.mp4", 2)
     words = "render in.mp4 -o out.mp4 --expression-strength 1.4 --head-strength 0 --eye-contact"
+    words += " --tongue-from model"
     assert run(*words.split()).status == 0
     (made,) = fake.made
     assert (made.expression_strength, made.head_strength, made.eye_contact) == (1.4, 0, True)
+    assert made.tongue_from == "model"
     assert made.follow_cuts
 
 

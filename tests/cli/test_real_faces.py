@@ -87,5 +87,7 @@ def test_bench_holds_a_frame_against_the_baseline_and_each_stage_against_its_flo
         seconds = max(floor[work] / peak[work] for work in ("operations", "bytes"))
         assert floor["floor_ms"] == pytest.approx(1000 * seconds, abs=0.01)
     window = CpuRuntime().load(STAGES.window).layout
-    segment = CpuRuntime().load(STAGES.segment).layout
-    assert report["floors"]["segment"]["bytes"] == window.traffic + segment.traffic + 6 * SIDE**2
+    segment, read = (CpuRuntime().load(stage).layout for stage in (STAGES.segment, STAGES.read))
+    assert (
+        report["floors"]["segment"]["bytes"] == window.traffic + segment.traffic + read.traffic + 6 * SIDE**2
+    )

@@ -42,7 +42,7 @@ def test_a_fused_stage_matches_torch(runtime, samples, stage):
 
 
 def test_the_fused_paste_matches_torch(runtime, samples):
-    arguments = [*samples[STAGES.condition.name].arguments[:4], torch.tensor([0.8])]
+    arguments = [torch.tensor([0.8]), *samples[STAGES.condition.name].arguments[3:-1]]
     assert_close(runtime.fused(STAGES.paste), arguments, [STAGES.paste.build()(*arguments)])
 
 

@@ -69,8 +69,14 @@ def names(plan):
 
 def test_the_frame_tracks_then_renders_beside_segmenting_then_synthesises():
     plan = Plan(CpuRuntime(), algorithm(Options()))
-    assert names(plan) == ["track track track", "render", "segment", "synthesise synthesise"]
-    assert [each.conditions for each in plan.tail] == [["tongue", "found", "shown", "mouth_area"], []]
+    assert names(plan) == ["track track track", "render", "segment", " ".join(["synthesise"] * 4)]
+    seen = ["tongue", "found", "shown", "tongue_seen"]
+    assert [each.conditions for each in plan.tail] == [
+        seen,
+        [*seen, "from_model"],
+        [*seen, "from_camera"],
+        [],
+    ]
 
 
 def test_a_pass_joins_the_one_branch_that_it_feeds_wherever_it_is_listed():

@@ -1,4 +1,4 @@
-"""Through the whole frame, only the inside of the driver's mouth reaches the avatar."""
+"""Through the whole frame, only the driver's tongue reaches the avatar."""
 
 import cv2
 import numpy as np
@@ -6,8 +6,11 @@ import pytest
 
 from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.renderer import Scene
+from tonguereenact.core.errors import InputError
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.lab.evaluation.replay import Replay, Variant
+from tonguereenact.lab.masks import tongue_mask
+from tonguereenact.tongue.transfer import Mouth
 from tonguereenact.tracking import topology
 from tonguereenact_stream.media import Frame
 
@@ -56,7 +59,8 @@ def test_behind_a_thing_the_lips_shut_and_no_pixel_crosses(play, still, sample_c
     for moment, frame in zip(take[5:14], drawn[5:14], strict=True):
         assert not moment.mouth.layers.any() and np.array_equal(frame.window, frame.bare)
     assert not take[13].face.lip_gaps.any()
-    assert take[-1].face.lip_gaps.max() > 0.02 and (drawn[-1].window != drawn[-1].bare).any()
+    assert take[-1].face.lip_gaps.max() > 0.02
+    assert start == TALKING or (drawn[-1].window != drawn[-1].bare).any()
 
 
 def test_no_mouth_of_the_sample_counts_as_covered(play, sample_clip):
@@ -72,11 +76,12 @@ def mouth_colour(frame):
     "lipstick", [(0.25, 0.6, 2.2), (0.3, 1.6, 0.5), (0.25, 0.25, 0.25), (1.2, 0.3, 0.45)]
 )
 def test_the_drivers_lipstick_stays_behind(play, still, sample_clip, lipstick):
-    bare = sample_clip[TALKING].rgb
+    bare = sample_clip[TONGUE_OUT].rgb
     points = still.landmarks(bare)[:, :2].round().astype(np.int32)
     lips = cv2.fillPoly(
         np.zeros(bare.shape[:2], np.uint8), [points[topology.OUTER_LIPS], points[topology.INNER_LIPS]], 1
     )
+    lips[tongue_mask(bare, still.landmarks(bare)) > 0] = 0
     painted = np.where(lips[..., None], bare * lipstick, bare).clip(0, 255).astype(np.uint8)
     usual, made_up = (play([picture] * 3)[1][-1] for picture in (bare, painted))
     assert mouth_colour(made_up) == pytest.approx(mouth_colour(usual), abs=14)
@@ -84,16 +89,36 @@ def test_the_drivers_lipstick_stays_behind(play, still, sample_clip, lipstick):
     assert (np.maximum(green, blue) - red).max() < 8
 
 
-@pytest.mark.parametrize(
-    "light", [(0.55, 0.7, 1.25), (0.9, 0.5, 1.15), (0.3, 0.3, 0.3)], ids=["blue", "purple", "dim"]
-)
-def test_the_rooms_light_does_not_colour_the_teeth(play, sample_clip, light):
-    def teeth(picture):
-        frame = play([picture] * 3)[1][-1]
-        drawn = frame.window[(frame.window != frame.bare).any(2)]
-        return drawn[drawn[:, 1] >= np.quantile(drawn[:, 1], 0.9)].mean(0)
-
+def test_the_drivers_teeth_stay_behind(play, still, sample_clip):
     bare = sample_clip[TALKING].rgb
-    usual, lit = teeth(bare), teeth((bare * light).clip(0, 255).astype(np.uint8))
-    assert lit / lit[0] == pytest.approx(usual / usual[0], abs=0.05)
-    assert lit[0] == pytest.approx(usual[0], rel=0.15)
+    outline = still.landmarks(bare)[topology.INNER_LIPS, :2].round().astype(np.int32)
+    teeth = (cv2.fillPoly(np.zeros(bare.shape[:2], np.uint8), [outline], 1) > 0) & (bare[..., 1] > 130)
+    assert teeth.sum() > 100
+    gilded = np.where(teeth[..., None], bare * (1, 0.95, 0.5), bare).astype(np.uint8)
+    frame = play([gilded] * 3)[1][-1]
+    lips = (np.concatenate([frame.lips[0], frame.lips[1, ::-1]]) * len(frame.window)).astype(np.int32)
+    between = cv2.fillPoly(np.zeros(frame.window.shape[:2], np.uint8), [lips], 1) > 0
+    own = between & (frame.bare[..., 2] > 140)
+    assert own.sum() > 50 and cv2.absdiff(frame.window, frame.bare)[own].mean() < 2
+
+
+def test_the_modelled_tongue_is_drawn_from_its_pose_alone(still, posable, sample_clip):
+    replay, scene = Replay(still, (512, 512)), Scene.of(CpuRuntime(), posable.avatar, Background())
+    take = replay.track(Frame(sample_clip[TONGUE_OUT].rgb, index / 30) for index in range(3))
+    blind = [
+        each._replace(mouth=Mouth(**dict.fromkeys(vars(each.mouth)) | {"pose": each.mouth.pose}))
+        for each in take
+    ]
+    *_, frame = replay.draw(blind, scene, Variant(modelled=True))
+    red, green, _ = mouth_colour(frame)
+    assert (cv2.absdiff(frame.window, frame.bare).max(2) > 20).mean() > 0.03 and green / red < 0.7
+
+
+def test_the_tongues_source_can_change_between_frames(sample_reenactor, sample_tongue):
+    camera = sample_reenactor.still(sample_tongue)
+    sample_reenactor.tongue_from = "model"
+    assert (cv2.absdiff(sample_reenactor.still(sample_tongue), camera).max(2) > 20).sum() > 300
+    with pytest.raises(InputError, match="camera or model"):
+        sample_reenactor.tongue_from = "webcam"
+    sample_reenactor.tongue_from = "camera"
+    assert np.array_equal(sample_reenactor.still(sample_tongue), camera)

@@ -54,7 +54,8 @@ def test_eager_torch_and_the_cpu_runtime_draw_the_same_frames(sample_photo, samp
         (MOTION, {"tensors.py", "stages.py", "mean_face.safetensors"}),
         (READER, {"shapes.py", "reader.safetensors"}),
         (STAGES.window, {"tensors.py", "topology.py"}),
-        (STAGES.decode, {"tensors.py", "synthesis.safetensors"}),
+        (STAGES.denoise, {"tensors.py", "synthesis.safetensors"}),
+        (STAGES.read, {"tongue_pose.safetensors"}),
     ],
     ids=lambda value: getattr(value, "name", ""),
 )

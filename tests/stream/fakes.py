@@ -65,6 +65,7 @@ class FakeProcessor:
         self.stage_ms = {"paint": 0.25}
         self.hints = ()
         self.tongue, self.mirror, self.face_found = True, False, True
+        self.tongue_from = "camera"
         self.eye_contact, self.expression_strength, self.head_strength = False, 1.0, 1.0
         self.background = "photo"
         self.recalibrations = self.resets = self.failures_to_come = 0

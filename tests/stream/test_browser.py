@@ -120,6 +120,9 @@ async def test_every_control_works_and_the_users_own_picture_shows_only_if_asked
         await expect(page.locator("#preview")).to_be_visible()
 
         await expect(page.locator("#recalibrate")).to_be_enabled()
+        await page.get_by_label("Modelled tongue").check()
+        await until(lambda: processor.tongue_from == "model")
+        await page.get_by_label("Modelled tongue").blur()
         for key in "tmn":
             await page.keyboard.press(key)
         await until(

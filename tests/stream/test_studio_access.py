@@ -162,10 +162,12 @@ async def test_settings_reach_the_processor_and_a_path_is_no_background(tmp_path
 
 async def test_a_strength_is_a_number_in_its_range(tmp_path):
     async with running_studio(tmp_path) as studio:
-        wanted = {"expression_strength": 1.5, "head_strength": 0, "eye_contact": True}
+        wanted = {"expression_strength": 1.5, "head_strength": 0, "eye_contact": True, "tongue_from": "model"}
         await studio.change(**wanted)
         for bad in (2.1, -1, True, "1", None, float("nan"), 10**400):
             assert (await studio.change(head_strength=bad, eye_contact=False)).status == 400
+        for bad in ("webcam", "", True):
+            assert (await studio.change(tongue_from=bad, eye_contact=False)).status == 400
         assert wanted.items() <= (await studio.state()).items()
         assert wanted.items() <= vars(studio.processor).items()
 

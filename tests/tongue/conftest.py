@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from typing import NamedTuple
 
 import av
@@ -9,7 +10,9 @@ import pytest
 from tonguereenact.core.images import load_image
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.frame.presets import load_segmenter, load_synthesiser
-from tonguereenact.tongue.weights import SHIPPED
+from tonguereenact.tongue.layout import INNER_LIPS
+from tonguereenact.tongue.transfer import FromModel, Surveyor
+from tonguereenact.tongue.weights import SHIPPED, SHIPPED_WEIGHTS
 from tonguereenact.tracking.still import StillTracker
 
 SAMPLE = SHIPPED / "sample"
@@ -62,18 +65,27 @@ def avatar(shot):
 def reenact():
     """The last picture, after each driver's mouth has been carried in turn to the avatar."""
 
-    def run(avatar, *drivers, steps=2, strength=1, dt=1 / 30, runtime=None):
+    def run(
+        avatar, *drivers, steps=2, strength=1, dt=1 / 30, runtime=None, bite=None, modelled=False, **read
+    ):
+        """`read` overrules what is read from the driver. Without a `bite`, no teeth are in the way."""
         runtime = runtime or CpuRuntime()
-        segment, synthesise, array = (
-            load_segmenter(runtime),
-            load_synthesiser(runtime, steps=steps),
-            runtime.array,
+        segment, survey, array = load_segmenter(runtime), Surveyor(runtime), runtime.array
+        draw = (
+            FromModel(runtime)
+            if modelled
+            else load_synthesiser(runtime, steps=steps, weights=read.pop("weights", SHIPPED_WEIGHTS))
         )
-        numbers = [array(np.array([value], np.float32)) for value in (strength, 1, dt)]
+        shown, running, dt = (array(np.array([value], np.float32)) for value in (strength, 1, dt))
+        points = np.float32(avatar.landmarks[:468, :2])
+        bite = points[np.array(INNER_LIPS)] if bite is None else np.float32(bite)
         for driver in drivers:
-            mouth, *_ = segment(array(driver.rgb), array(driver.landmarks))
-            (picture,) = synthesise(
-                array(avatar.rgb.copy()), array(avatar.landmarks[:468, :2]), mouth, *numbers
+            mouth = segment(array(driver.rgb), array(driver.landmarks))[0]
+            mouth = replace(mouth, **{name: array(np.float32(value)) for name, value in read.items()})
+            picture = array(avatar.rgb.copy())
+            site = survey(picture, array(points), array(bite), mouth.pose)
+            (picture,) = draw(
+                picture, *site, *((shown, running) if modelled else (mouth, shown, running, dt))
             )
         return runtime.read(picture)
 

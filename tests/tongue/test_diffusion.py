@@ -57,9 +57,9 @@ def conditions():
 
 
 def denoise(runner, conditions, count):
-    estimate = conditions["start"]
+    estimate, drawn = conditions["start"], conditions["mouth"]
     for step in torch.from_numpy(steps_of(count)):
-        (estimate,) = runner(step, estimate, *conditions.values())
+        estimate, drawn, _ = runner(step, estimate, drawn, *conditions.values())
     return estimate[0]
 
 
@@ -88,17 +88,11 @@ def test_only_a_warm_frame_remembers_the_last(conditions):
     assert (after(0, warm=1.0) - after(1, warm=1.0)).abs().mean() > 0.01
 
 
-def test_a_first_frame_a_jump_or_a_pause_starts_cold():
+def test_a_first_frame_or_a_pause_starts_cold():
     runner = EagerRunner(STAGES.condition, "cpu")
-    window, lips, layers, *_ = (zeros(spec) for spec in STAGES.condition.inputs.values())
+    given = {name: zeros(spec) for name, spec in STAGES.condition.inputs.items()}
 
-    def is_warm(brightness, dt=1 / 30):
-        layers[:, 3:, 70:130, 70:130] = 1
-        layers[:, :3, 70:130, 70:130] = brightness
-        return bool(
-            runner(window, lips, layers, lips, torch.tensor([dt]), torch.ones(1))[
-                list(FOR_DENOISE).index("warm")
-            ]
-        )
+    def is_warm(dt):
+        return bool(runner(*(given | {"dt": torch.tensor([dt])}).values())[list(FOR_DENOISE).index("warm")])
 
-    assert [is_warm(0.1), is_warm(0.11), is_warm(1), is_warm(1), is_warm(1, dt=0.5)] == [0, 1, 0, 1, 0]
+    assert [is_warm(dt) for dt in (1 / 30, 1 / 30, 0.5, 1 / 30)] == [0, 1, 0, 1]

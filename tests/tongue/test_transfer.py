@@ -4,12 +4,14 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from tonguereenact.core.errors import InputError
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.core.torch_runtime import TorchRuntime
 from tonguereenact.frame.presets import load_segmenter, load_synthesiser
 from tonguereenact.lab.masks import tongue_mask
+from tonguereenact.tongue.weights import ADDED_LAYERS, SHIPPED_WEIGHTS, SYNTHESIS, weights_in
 from tonguereenact.tracking import topology
 
 
@@ -99,29 +101,11 @@ def test_nothing_crosses_at_strength_zero_or_from_a_shut_mouth(
     assert np.array_equal(reenact(avatar, tongue_out, shut, steps=steps, runtime=runtime), avatar.rgb)
 
 
-def test_teeth_show_only_between_the_avatars_lips(reenact, avatar, talking):
-    parted = avatar.landmarks.copy()
-    parted[topology.INNER_LOWER_LIP, 1] += 14 * np.sin(np.linspace(0, np.pi, 11))
-    picture = reenact(avatar._replace(landmarks=parted), talking, steps=0)
-    between = cv2.fillPoly(
-        np.zeros((512, 512), np.uint8), [parted[topology.INNER_LIPS, :2].astype(np.int32)], 1
-    )
-    assert not difference(picture, avatar.rgb)[cv2.dilate(between, np.ones((7, 7))) == 0].any()
-    assert picture[between > 0].min(-1).max() > 160
-
-
-def test_the_mouths_inside_fades_towards_its_corners(talking):
-    seen = load_segmenter(CpuRuntime())(*talking)[0].layers[0, 4]
-    widest = seen[seen.sum(1).argmax()]
-    assert widest.max() == pytest.approx(1)
-    assert np.abs(np.diff(widest)).max() < 0.25
-
-
-def test_a_mouth_holds_no_pixel_from_outside_its_mask(tongue_out):
+def test_a_mouth_holds_no_pixel_from_outside_its_tongue(tongue_out):
     layers = load_segmenter(CpuRuntime())(*tongue_out)[0].layers[0]
-    outside = layers[4] == 0
+    outside = layers[3] == 0
     assert 0.7 < outside.mean() < 0.95
-    assert not layers[:, outside].any()
+    assert not layers[:3, outside].any()
 
 
 @pytest.mark.parametrize("thing", ["cup", "microphone"])
@@ -174,3 +158,37 @@ def test_a_warm_start_loads_neither_torch_nor_diffusers():
 def test_impossible_steps_are_refused(steps):
     with pytest.raises(InputError, match="0 to 20"):
         load_synthesiser(CpuRuntime(), steps=steps)
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_a_synthesis_with_the_layers_of_an_earlier_release_draws_a_pink_tongue(
+    reenact, avatar, tongue_out, tmp_path, version
+):
+    lacking = ADDED_LAYERS if version == "1" else ("recalling.", "mending.")
+    tensors = load_file(SHIPPED_WEIGHTS.synthesis)
+    kept = {name: each for name, each in tensors.items() if not any(layer in name for layer in lacking)}
+    assert len(kept) < len(tensors)
+    save_file(kept, tmp_path / SYNTHESIS, {"format_version": version})
+    picture = reenact(avatar, tongue_out, tongue_out, weights=weights_in(tmp_path))
+    assert tongue_colour(picture, avatar) == pytest.approx(
+        tongue_colour(reenact(avatar, tongue_out), avatar), abs=20
+    )
+
+
+def test_a_very_pale_face_gets_a_pink_tongue(reenact, avatar, tongue_out):
+    pale = np.full_like(avatar.rgb, (255, 249, 244))
+    cv2.fillPoly(pale, [avatar.landmarks[topology.OUTER_LIPS, :2].astype(np.int32)], (245, 190, 190))
+    red, green, _ = tongue_colour(reenact(avatar._replace(rgb=pale), tongue_out), avatar)
+    assert red > 160 and green / red < 0.72
+
+
+def test_diffusion_and_its_cache_each_take_noise_away(reenact, avatar, tongue_out):
+    noise = np.random.default_rng(0).normal(0, 8, (5, 512, 512, 3))
+    noisy = [tongue_out._replace(rgb=(tongue_out.rgb + each).clip(0, 255).astype(np.uint8)) for each in noise]
+
+    def error(drivers, steps):
+        clean = reenact(avatar, *[tongue_out] * len(drivers), steps=steps)
+        inner = cv2.erode(np.uint8(difference(clean, avatar.rgb) > 25), np.ones((9, 9))) > 0
+        return difference(reenact(avatar, *drivers, steps=steps), clean)[inner].mean()
+
+    assert error(noisy, 2) < error(noisy[-1:], 2) < 0.6 * error(noisy[-1:], 0)

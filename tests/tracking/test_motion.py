@@ -9,6 +9,10 @@ from tonguereenact.tracking import anatomy
 from tonguereenact.tracking.placement import Placement
 from tonguereenact.tracking.shapes import CREASES, SHAPES, by_axis, weights
 from tonguereenact.tracking.stages import AS_DRIVEN, LIP_PAIRS, MOTION, Acting, FaceValues
+from tonguereenact.tracking.tongue_pose import TonguePose
+
+NO_TONGUE = TonguePose(*np.zeros(7))
+PEEPING = TonguePose(seen=1, out=0.3, right=0, down=0.1, width=0.8, curl=0, parting=0.2)
 
 MIDDLE = anatomy.LIP_MIDDLE
 
@@ -34,8 +38,10 @@ def blinks(values):
 def play():
     runner = CpuRuntime().load(MOTION)
 
-    def run(face, frames=1, recalibrate=False, tongue=0.0, covered=False, acting=AS_DRIVEN):
-        numbers = [np.float32([value]) for value in (1, 1 / 30, recalibrate, tongue, covered)]
+    def run(face, frames=1, recalibrate=False, tongue=NO_TONGUE, bared=0, covered=False, acting=AS_DRIVEN):
+        numbers = [
+            np.array(value, np.float32, ndmin=1) for value in (1, 1 / 30, recalibrate, tongue, bared, covered)
+        ]
         results = [runner(*face, np.float32(acting), *numbers) for _ in range(frames)]
         return FaceValues(*results[-1][: len(FaceValues._fields)])
 
@@ -82,12 +88,27 @@ def test_lips_shut_when_the_mesh_says_so_unless_it_is_dark(noise, gap, play):
 
 
 def test_lips_part_for_a_tongue_that_the_reader_misses(play):
-    assert play(face(), 3, tongue=0.05).lip_gaps[MIDDLE] > 0.03
+    assert play(face(), 3, tongue=PEEPING).lip_gaps[MIDDLE] > 0.03
+
+
+def test_only_a_tongue_that_is_out_pushes_the_jaw_and_sets_its_shape(play):
+    far = PEEPING._replace(out=0.9, parting=0.6)
+    inside, out = (play(face(), 3, tongue=pose) for pose in (far._replace(out=0), far))
+    assert not inside.shapes.any() and not inside.lip_gaps.any()
+    assert shape(out, "jawOpen") > 0.4 and shape(out, "tongueOut") == pytest.approx(0.9)
+    assert out.tongue == pytest.approx(far)
+
+
+def test_lower_teeth_that_show_pull_the_lip_down_and_leave_the_jaw_higher(play):
+    play(face(), recalibrate=True)
+    hidden, shown = (play(face(jawOpen=0.6), 15, bared=height) for height in (0, 0.05))
+    assert shape(shown, "mouthLowerDownLeft") > 0.9 > 0.1 > shape(hidden, "mouthLowerDownLeft")
+    assert shape(shown, "jawOpen") < shape(hidden, "jawOpen") - 0.1
 
 
 def test_a_tongue_is_not_taken_for_pursed_lips_and_keeps_a_smile(play):
     play(face(), 30)
-    bare, tongued = (play(face(fullness=0.5, corner=0.5), 5, tongue=area) for area in (0, 0.05))
+    bare, tongued = (play(face(fullness=0.5, corner=0.5), 5, tongue=pose) for pose in (NO_TONGUE, PEEPING))
     assert shape(tongued, "mouthFunnel") < 0.4 * shape(bare, "mouthFunnel")
     assert shape(tongued, "mouthSmileLeft") == pytest.approx(shape(bare, "mouthSmileLeft"), abs=0.02)
 

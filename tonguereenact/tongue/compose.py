@@ -36,7 +36,7 @@ class Compose(nn.Module):
         soft: Tensor,
         veil: Tensor | float = 0,
     ) -> tuple[Tensor, Tensor]:
-        """(B, 3, S, S) colours and their (B, 1, S, S) opacity. `shadow` is a quarter of the size, `veil` is not."""
+        """(B, 3, S, S) colours and their (B, 1, S, S) opacity. Only `shadow` is a quarter the size."""
         # An edge sharper than anything in the portrait looks cut out.
         half = alpha.shape[-1] // 2
         spread = self.enlarge(shrink(alpha, half))

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 import torch
 
+from tonguereenact.assets import TONGUE_POSE
 from tonguereenact.lab.training.faces import FaceGroups, load_faces, save_faces
 from tonguereenact.lab.training.mouths.jaw import JawPose, pose_jaw
 from tonguereenact.lab.training.mouths.lip_texture import lip_textured
+from tonguereenact.lab.training.mouths.pose import scene_pose
 from tonguereenact.lab.training.mouths.scene import Scene, render
 from tonguereenact.lab.training.mouths.surface import Surface
 from tonguereenact.lab.training.mouths.tongue import Reach, TongueShape
@@ -12,7 +14,11 @@ from tonguereenact.lab.training.mouths.variety import random_scene
 from tonguereenact.lab.training.occluders import occlude
 from tonguereenact.lab.training.segmenter_samples import SegmenterSamples
 from tonguereenact.lab.training.synthesis_samples import SynthesisSamples
+from tonguereenact.lab.training.tongue_pose import pose_errors, train_pose
+from tonguereenact.tongue.colour import mean_colour
 from tonguereenact.tongue.layout import INSIDE, TONGUE
+from tonguereenact.tongue.pose_network import PoseNetwork
+from tonguereenact.tongue.weights import load_weights
 
 
 def test_faces_are_found_sorted_and_stored(faces, tmp_path):
@@ -59,11 +65,31 @@ def test_a_lip_textured_tongue_changes_nothing_else(faces):
     assert not change[layers.tongue == 0].any()
 
 
-def test_the_target_tongue_is_pink_whatever_was_filmed(faces):
-    batch = SynthesisSamples(faces).batch(np.random.default_rng(0), 40)
-    area = batch.draft.tongue.sum((2, 3))
-    red, green, _ = ((batch.mouth * batch.draft.tongue).sum((2, 3)) / area)[area[:, 0] > 200].T
-    assert len(red) > 5 and red.min() > 0.45 and (green / red).max() < 0.65
+def test_a_take_is_one_tongue_filmed_afresh_whose_truth_has_the_drafts_mean_colour(faces):
+    first, second = SynthesisSamples(faces).take(np.random.default_rng(0), 12, 2)
+    assert torch.equal(first.face, second.face) and not torch.equal(first.draft.mouth, second.draft.mouth)
+    wanted, drafted = (mean_colour(each, first.draft.tongue) for each in (first.mouth, first.draft.mouth))
+    torch.testing.assert_close(wanted, drafted, atol=0.02, rtol=0)
+    assert (wanted[:, 1] / wanted[:, 0]).median() < 0.65
+
+
+@pytest.mark.parametrize("angle", [-0.8, 0, 0.8])
+def test_a_rendered_tongues_pose_is_that_of_its_scene(faces, angle):
+    face, surface = FaceGroups(faces).shut[0], Surface.window(96)
+    scene = Scene(JawPose(gap=0.2), tongue=TongueShape(Reach.DOWN, (0, 0), angle, 0.6, 0.2))
+    layers = render(face, scene, surface, np.ones(3))
+    pose = scene_pose(scene, layers.jaw, layers.tongue, surface)
+    tip = 0.45 * pose.right, 0.6 * pose.down + 0.1
+    assert tip == pytest.approx((0.6 * np.sin(angle), 0.6 * np.cos(angle)), abs=0.04)
+    assert pose.out > 0.8 and pose.parting == pytest.approx(0.4)
+
+
+@pytest.mark.slow
+def test_the_pose_network_learns_and_the_shipped_one_reads_new_scenes(faces, tmp_path):
+    learned = pose_errors(train_pose(faces, tmp_path / "pose.safetensors", 60), faces, 100)
+    untrained = pose_errors(PoseNetwork(), faces, 100)
+    assert sum(learned.values()) < 0.75 * sum(untrained.values())
+    assert max(pose_errors(load_weights(PoseNetwork(), TONGUE_POSE), faces, 100).values()) < 0.1
 
 
 def test_a_thing_held_up_hides_what_it_covers(faces):

@@ -10,7 +10,7 @@ from tonguereenact.lab.training.faces import load_faces
 from tonguereenact.lab.training.labels import labelled, labels_of
 from tonguereenact.lab.training.loop import Trainer
 from tonguereenact.lab.training.stored import save_arrays
-from tonguereenact.tongue.autoencoder import Sharpen
+from tonguereenact.tongue.autoencoder import Lighting, Restore
 from tonguereenact.tongue.bisenet import BiSeNet
 from tonguereenact.tongue.networks import SynthesisNetworks
 from tonguereenact.tongue.segmentation import COVERED
@@ -36,7 +36,13 @@ def test_the_added_layers_of_a_synthesis_do_nothing(tmp_path):
     old = load_weights(SynthesisNetworks(), as_version_1(SHIPPED_WEIGHTS.synthesis, tmp_path / "old"))
     mouth, one = torch.rand(1, 3, 64, 64), torch.ones(1, 1, 1, 1)
     gain = nn.functional.pixel_shuffle((1 + old.sharpener.layers(mouth * 3 - 1.3)).clamp(0.1, 2), 2)
-    torch.testing.assert_close(Sharpen(64)(mouth, old.sharpener(mouth, one, one)), mouth * gain)
+    unlit = Lighting(
+        *(torch.full((1, planes, 16, 16), level) for planes, level in ((1, 1.0), (3, 0.0), (1, 0.0)))
+    )
+    drawn = Restore(64)(
+        old.sharpener, mouth, unlit, 1 + 0 * mouth[:, :1], torch.rand(1, 2, 32, 32), one, mouth, 0 * one
+    )
+    torch.testing.assert_close(drawn, mouth * gain, atol=1e-4, rtol=1e-4)
     assert not old.decoder.soft_bias.any()
 
 

@@ -38,4 +38,6 @@ def take_samples(frames: Sequence[np.ndarray], weights: Weights = SHIPPED_WEIGHT
     ) as own:
         for index, frame in enumerate(frames):
             own(frame, index / 30)
+        own.tongue_from = "model"
+        own(frames[-1], len(frames) / 30)
     return list(samples.values())
