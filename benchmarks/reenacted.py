@@ -86,7 +86,7 @@ class Scorer:
             if number in self.tongues:
                 wanted, placing = self.tongues[number], letterbox(frame.size)
                 mesh = self._render(self._avatar, faces[number]).landmarks
-                matrix, _ = self._place(mesh @ placing[:, :2].T + placing[:, 2])
+                matrix = self._place(mesh @ placing[:, :2].T + placing[:, 2])[0]
                 drawn = self._judge(smooth_crop(frame.rgb, matrix, SIDE)).tongue
                 overlaps.append((wanted & drawn).sum() / (wanted | drawn).sum())
                 present.append(drawn.any())

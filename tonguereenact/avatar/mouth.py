@@ -42,7 +42,10 @@ class MouthLight:
         whites = framed.image[in_eyes].astype(np.float32) if in_eyes.any() else skin
         white = whites[whites @ _LUMA >= np.percentile(whites @ _LUMA, 85)].mean(0) + 1
         level = max(white @ _LUMA * 1.1, np.percentile(skin @ _LUMA, 98))
-        self._gain = np.clip(level / 240, 0.55, 0.96) * (white / (white @ _LUMA)) ** 0.35
+        tint = white / (white @ _LUMA)
+        # A slight tint may be the eyes' own. A strong one is the lamp's.
+        believed = 0.35 + 0.45 * smoothstep(np.ptp(np.log(tint)), 0.35, 0.8)
+        self._gain = np.clip((level / 240) ** 0.8, 0.55, 0.96) * tint**believed
         self._saturation = min(float(np.ptp(skin, axis=1).mean()) / 25, 1)  # 0 in a black and white photo
 
     def __call__(self, colour: np.ndarray) -> np.ndarray:

@@ -28,7 +28,8 @@ class PhotoTeeth:
 
     def brightened(self, gain: float) -> "PhotoTeeth":
         gain = min(gain, 255 / self.colour.max())
-        return replace(self, colour=self.colour * gain, crowns=self.crowns * np.float32([gain] * 3 + [1, 1]))
+        gains = np.array([gain, gain, gain, 1, 1], np.float32)
+        return replace(self, colour=self.colour * gain, crowns=self.crowns * gains)
 
     def over(self, crown: np.ndarray, tooth: np.ndarray, cover: np.ndarray) -> tuple[np.ndarray, ...]:
         """The scan's colour, enamel and cover, with these teeth in place of its own."""

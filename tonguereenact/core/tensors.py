@@ -16,7 +16,7 @@ def ramp(values: Tensor, start: float, end: float) -> Tensor:
     return ((values - start) * (1 / (end - start))).clamp(0, 1)
 
 
-def mix(start: Tensor, end: Tensor, share: Tensor) -> Tensor:
+def mix(start: Tensor, end: Tensor, share: Tensor | float) -> Tensor:
     return start + (end - start) * share
 
 

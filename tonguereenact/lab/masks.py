@@ -21,7 +21,8 @@ def tongue_mask(rgb: np.ndarray, landmarks: np.ndarray, weights: Weights = SHIPP
     """uint8 (H, W), 0 or 255: the tongue in a uint8 (H, W, 3) still, given its face's mesh."""
     if is_paper(checked(weights.segmenter)):
         matrix = _still_window(landmarks)
-        return _on_picture(load_paper_segmenter(weights)(rgb, matrix)[1], matrix, rgb)
+        found = load_paper_segmenter(weights)(rgb, matrix, smooth_crop(rgb, matrix, SIDE))
+        return _on_picture(found[1], matrix, rgb)
     segment = _still_runner(weights.segmenter, "segment")
     cold = [segment.zeros(spec) for spec in segment.stage.state.values()]
     return mask_by(lambda window: segment.forward([window, *cold])[1], rgb, landmarks)

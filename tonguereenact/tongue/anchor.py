@@ -21,7 +21,6 @@ ROOT = 0.2  # how far down a tongue that is out still follows the upper lip's cu
 FOREMOST = 0.42  # and how far down it stands furthest from the face
 OVERSCAN = 0.006  # the driver's mouth is tucked this far behind each lip, so that no lip comes with it
 FILLS = 0.97  # the share of the mouth's width that a tongue may take
-SPREADS = 0.6  # how much of the width that a narrow mouth takes from it comes back, once it is past the lips
 MESH_ERROR = 0.05  # how far the mask may correct the mesh's lips
 
 
@@ -84,6 +83,5 @@ def _sources(
     source_y = source_y + 2 * shortening * (y - upper).clamp(min=0)
     forward = ramp(y - upper[..., SIDE // 2, None], 0, FOREMOST)
     forward = forward * (2 - forward)
-    spread = scale * (usual / scale).pow(SPREADS * out * forward) * narrowing.pow(forward)
-    source_x = (x - centre - swing[0] * forward) * spread + driver_centre
+    source_x = (x - centre - swing[0] * forward) * scale * narrowing.pow(forward) + driver_centre
     return torch.stack([2 * source_x - 1, source_y - 2 * swing[1] * forward], -1)[:, 0]

@@ -40,8 +40,11 @@ def masked_layers(window: Tensor, tongue: Tensor, seen: Tensor) -> Tensor:
 
 
 def draft_from(layers: Tensor, between_lips: Tensor) -> Draft:
+    return _over_cavity(layers[:, :3], layers[:, 3:4], between_lips)
+
+
+def _over_cavity(pixels: Tensor, tongue: Tensor, between_lips: Tensor) -> Draft:
     """Around the tongue, the networks see a plain cavity."""
-    pixels, tongue = layers[:, :3], layers[:, 3:4]
     bare = _FAINT * (1 - tongue)
     mouth = (pixels + colour(CAVITY, pixels) * bare) * (1 / (tongue + bare))
     return Draft(mouth, torch.maximum(between_lips, tongue), tongue, between_lips)
@@ -54,15 +57,15 @@ def model_draft(model: Tensor, lips: Tensor, pose: Tensor) -> Draft:
     values = pose_of(pose[None, :, None, None])
     licking, aside = ramp(values.down, -0.02, -0.15), ramp(values.right.abs(), 0.4, 0.9)
     free = below(upper - 0.3 * licking - 0.02 * aside) - below(lower + 1 - licking)
-    tongue, between_lips = ramp(depth, -_MODEL_EDGE, _MODEL_EDGE) * free.clamp(min=0), opening(lips, SIDE)
-    return Draft(mouth, torch.maximum(between_lips, tongue), tongue, between_lips)
+    tongue = ramp(depth, -_MODEL_EDGE, _MODEL_EDGE) * free.clamp(min=0)
+    return _over_cavity(mouth * tongue, tongue, opening(lips, SIDE))
 
 
 def leaning(camera: Draft, model: Draft, clarity: Tensor) -> Draft:
     """The camera's draft, which gives way to the model's as `clarity` falls to 0."""
     filmed, modelled = camera.tongue * clarity, model.tongue * (1 - clarity)
     tongue = filmed + modelled
-    mouth = mix(camera.mouth, model.mouth, modelled / (tongue + 1e-4))
+    mouth = mix(camera.mouth, model.mouth, (modelled + 1e-4 * (1 - clarity)) / (tongue + 1e-4))
     # Where the two outlines differ, the clearer one's counts: a blend would be see-through.
     doubt = 1.6 * clarity * (1 - clarity)
     tongue = ((tongue - doubt) / (1 - 2 * doubt)).clamp(0, 1)

@@ -20,9 +20,9 @@ BRIGHTEST_AGAINST_SKIN = 0.9, 1.25
 DIMMEST, BRIGHTEST = (0.15, 0.66), 1.1  # against a healthy tongue in the portrait's light
 USUAL_TONE = (0.74, 0.56, 0.66), (0.95, 0.74, 0.88)  # against skin
 # How far its log colour may stray from a healthy tongue's, on a crisp portrait and on a webcam's soft one.
-REDDER, GREYER, YELLOWER = (0.12, 0.3), (0.0, 0.14), (0.02, 0.15)
+REDDER, GREYER, YELLOWER = (0.12, 0.3), (0.0, 0.14), (0.02, 0.07)
 TEETH_SHADOW, TEETH_SHADOW_REACH = 0.3, 0.05
-VEIL = 0.75  # over the resting tongue that the avatar draws itself
+VEIL = 0.55  # over the resting tongue that the avatar draws itself
 SEALED = 0.55, 0.35  # as `parting` falls from one to the other, the lips close on the tongue
 
 
@@ -84,7 +84,8 @@ def _between(ends: tuple[float, float], share: Tensor) -> Tensor:
 
 def _gain(now: Tensor, tone: Tensor, out: Tensor, soft: Tensor, site: Site) -> Tensor:
     """(1, 3, 1, 1): what brings a tongue of mean colour `now` to its tone, in the portrait's light."""
-    healthy, filmed = in_light(colour(PINK, now), site.light), tone * (site.skin - SKIN_FLOOR) + 0.002
+    healthy = in_light(colour(PINK, now), site.light) + 0.002
+    filmed = tone * (site.skin - SKIN_FLOOR).clamp(min=0) + 0.002
     level = torch.minimum(grey(filmed), _between(BRIGHTEST_AGAINST_SKIN, out) * grey(site.skin))
     level = torch.clamp(level, _between(DIMMEST, out) * grey(healthy), BRIGHTEST * grey(healthy))
     red, green, blue = (filmed / healthy).log().split(1, 1)

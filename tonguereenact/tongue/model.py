@@ -34,8 +34,8 @@ class TongueModel(nn.Module):
         The planes are the colour in white light, and a depth inside the outline that is 0 on it.
         """
         pose = pose_of(values[..., None, None])
-        *chain, lean_x, lean_y = self._chain(values, lips, facing)
-        across, down, share, spread = _splat(*chain, self.along)
+        x, y, wide, high, lean_x, lean_y = self._chain(values, lips, facing)
+        across, down, share, spread = _splat(x, y, wide, high, self.along)
         lean_x, lean_y = lean_x[..., None, None], lean_y[..., None, None]
         rim, from_middle = spread.clamp(0, 1), across * lean_y - down * lean_x
 
@@ -94,10 +94,8 @@ def _splat(x: Tensor, y: Tensor, wide: Tensor, high: Tensor, along: Tensor) -> t
     places = centres(NET_SIDE, x)
     across, down = ((places - at[..., None]) / half[..., None] for at, half in ((x, wide), (y, high)))
     # Gaussians that lie on top of each other share their weight.
-    apart = sum(
-        ((at[:, None] - at[..., None]) / half[..., None]).square() for at, half in ((x, wide), (y, high))
-    )
-    weight = 1 / (-SHARPNESS * apart).exp().sum(2, keepdim=True)
+    beside, under = ((at[:, None] - at[..., None]) / half[..., None] for at, half in ((x, wide), (y, high)))
+    weight = 1 / (-SHARPNESS * (beside.square() + under.square())).exp().sum(2, keepdim=True)
     columns, rows = ((-SHARPNESS * each.square().clamp(max=4)).exp() for each in (across, down))
     rows = rows * weight
     pairs = (rows, columns * across), (rows * down, columns), (rows * along[..., None], columns)

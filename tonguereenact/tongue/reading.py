@@ -17,10 +17,8 @@ from tonguereenact.tracking import tongue_pose
 from tonguereenact.tracking.tongue_pose import TonguePose
 
 SEEN = 0.0005, 0.003  # the share of the window that a tongue covers
-STILL_RATE, MOTION = (
-    0.35,
-    0.15,
-)  # how fast a value follows while it stands still, and the step that it follows at once
+STILL_RATE = 0.35  # how fast a value follows while it stands still
+MOTION = 0.15  # the step that it follows at once
 # The camera's picture is of no use at the first of these, and of full use at the second:
 WINDOW_PIXELS = 45, 80  # a mouth is about 0.4 as wide as its window
 BRIGHTNESS = 0.07, 0.16  # of lit skin

@@ -83,7 +83,8 @@ class FromModel:
     def __call__(
         self, picture: Array, matrix: Array, site: Site, shown: Array, running: Array
     ) -> tuple[Array]:
-        return (self._blend(picture, *self._draw(shown * running, *site), matrix),)
+        (window,) = self._draw(shown * running, *site)
+        return (self._blend(picture, window, matrix),)
 
 
 class FromCamera:

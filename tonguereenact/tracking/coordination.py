@@ -24,7 +24,7 @@ _SLIGHT = {"lid": 0.13, "squint": 0.1, "inward": 0.08, "downward": 1.0, "brow": 
 _CLEARLY = 2.5  # and how many times as far it keeps all of its own value
 
 _BARED = 0.004, 0.05  # the lower teeth's height, in face widths, as the lip is pulled down
-_JAW_FOR_LIP = 0.3
+_JAW_FOR_LIP = 0.6
 
 # A pair of axes, the way that it moves, the pair that it draws along, and how far.
 _SYNERGIES = [("brow", 1, "lid", -0.3), ("downward", 1, "lid", -0.33), ("brow", -1, "corner", -0.45)]

@@ -11,7 +11,7 @@ from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.lift import Avatar, lift
 from tonguereenact.avatar.painting import polygon
 from tonguereenact.avatar.portrait import find_portrait
-from tonguereenact.avatar.renderer import Render, Renderer, Scene, at_rest
+from tonguereenact.avatar.renderer import Drawing, Renderer, Scene, at_rest
 from tonguereenact.avatar.rig import FACE, LASHES, SHEET
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.tracking import anatomy, topology
@@ -51,7 +51,7 @@ class PosableAvatar:
 
     def render(
         self, values: FaceValues, avatar: Avatar | None = None, behind: np.ndarray | None = None
-    ) -> Render:
+    ) -> Drawing:
         return self._render(Scene.of(self._runtime, avatar or self.avatar, Background(behind)), values)
 
     def figures(self) -> Figures:
@@ -98,7 +98,7 @@ class PosableAvatar:
         return int(shown[nose:].sum()), int(shown[:nose].sum())
 
 
-def _differ(one: Render, other: Render) -> np.ndarray:
+def _differ(one: Drawing, other: Drawing) -> np.ndarray:
     return cv2.absdiff(one.picture, other.picture).max(2) > _SHOWS_THROUGH
 
 

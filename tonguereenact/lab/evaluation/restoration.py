@@ -72,17 +72,17 @@ def calmest(take: list[TrackedFrame]) -> int:
 
 
 def compare(tally: Tally, prefix: str, truth: Judged, window: np.ndarray, judge: Judge) -> None:
+    """Within the whole mouth, and within the tongue, which is all that diffusion draws."""
     mouth = truth.tongue | truth.inside
-    if mouth.mean() >= LEAST_MOUTH:
-        levels = cv2.absdiff(window, truth.window)[mouth].mean()
-        tally.add(**{f"{prefix}error_levels": levels})
-        error = distance(truth.patches, judge(window).patches, torch.from_numpy(mouth))
-        tally.add(
-            **{
-                f"{prefix}error_dino": error,
-                f"{prefix}sharpness": sharpness(window, mouth) / sharpness(truth.window, mouth),
-            }
-        )
+    if mouth.mean() < LEAST_MOUTH:
+        return
+    patches = judge(window).patches
+    figures = {"sharpness": sharpness(window, mouth) / sharpness(truth.window, mouth)}
+    for name, region in (("error", mouth), ("tongue_error", truth.tongue)):
+        if region.any():
+            figures[f"{name}_levels"] = cv2.absdiff(window, truth.window)[region].mean()
+            figures[f"{name}_dino"] = distance(truth.patches, patches, torch.from_numpy(region))
+    tally.add(**{prefix + name: value for name, value in figures.items()})
 
 
 def sharpness(window: np.ndarray, region: np.ndarray) -> float:

@@ -71,7 +71,7 @@ class SynthesisSamples:
 
     def _varied(self, random: Random) -> Still:
         pictures, pose, lips = self._still(int(random.integers(SCENES)))
-        still = Still(*(part * np.float32(1 / 255) for part in pictures), pose, lips)
+        still = Still._make([*(part * np.float32(1 / 255) for part in pictures), pose, lips])
         face = unit(tinted(still.face, np.exp(random.normal(0.08, 0.15) + random.normal(0, 0.06, 3))))
         tongue = still.tongue
         if random.random() < 0.3:  # the segmenter often takes the tongue's dim root for cavity
@@ -83,7 +83,7 @@ class SynthesisSamples:
         )
 
 
-def _filmed(random: Random, still: Still, frames: int) -> list[tuple[np.ndarray, ...]]:
+def _filmed(random: Random, still: Still, frames: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Each frame's picture, truth and mask. The room and the camera stay the same."""
     lit, settings = camera.relight(random, still.filmed, 0.25), random.integers(2**62)
     if random.random() < 0.55:  # in a dark room, a codec keeps few levels and almost no colour

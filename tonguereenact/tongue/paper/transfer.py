@@ -26,13 +26,13 @@ class FullSegment:
     def __init__(self, weights: Path, device: str) -> None:
         self._network = load_full_segmenter(weights, device)
 
-    def __call__(self, frame: np.ndarray, window: np.ndarray, _: object = None) -> list[np.ndarray]:
+    def __call__(self, frame: np.ndarray, matrix: np.ndarray, window: np.ndarray) -> list[np.ndarray]:
         """The fields of `Mouth` up to `covered`. With two classes, the tongue is all that is seen."""
         side = self._network.settings.side
-        chances = self._network.chances(smooth_crop(frame, CUTOUT.matrix(window, side), side))
+        chances = self._network.chances(smooth_crop(frame, CUTOUT.matrix(matrix, side), side))
         levels = torch.from_numpy(255 * chances)[..., None]
         tongue = (crop(levels, torch.from_numpy(CUTOUT.window(side)), SIDE) > 127).float()[None, None, ..., 0]
-        layers = masked_layers(planes(torch.from_numpy(smooth_crop(frame, window, SIDE))), tongue, tongue)
+        layers = masked_layers(planes(torch.from_numpy(window)), tongue, tongue)
         return [each.numpy() for each in (layers, tongue[0, 0], tongue.mean().repeat(2), torch.zeros(1))]
 
 
