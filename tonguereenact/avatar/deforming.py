@@ -6,14 +6,17 @@ from torch import Tensor, nn
 from tonguereenact.avatar.rig import Rig
 from tonguereenact.core.tensors import constant, mix, ramp, within
 from tonguereenact.tracking import anatomy, topology
+from tonguereenact.tracking.expression import tongue_out
 from tonguereenact.tracking.shapes import SHAPES, basis, eye_opening, weights
 from tonguereenact.tracking.stages import FaceValues
+from tonguereenact.tracking.tongue_pose import FACE_SIZE, FULL_WIDTH, TonguePose
 
 # The portrait's own shapes that stay while the driver is calm. The others would hold its mouth open.
 _LINGERING = ["brow", "cheek", "eye", "nose", "mouthSmile", "mouthFrown", "mouthDimple", "mouthStretch"]
 _LIP_OVERLAP = 0.002  # in face widths
 _SLIDING_GAP = 0.03  # lips that are further apart no longer hold each other from sliding
 _THINNEST_LIP = 0.4  # of its own thickness
+_MOST_WIDENED = 0.35  # of the mouth's width
 _LID_OVERLAP = 0.08  # of the eye's opening
 _LASH_DROP = 0.08  # likewise: shut lashes cover the lower lid's pale rim
 _WIDEST_EYE = 1.6  # likewise
@@ -59,6 +62,21 @@ class Lips(nn.Module):
         return mix(face[self.inner], face[self.outer], self.share)
 
 
+class RoomForTongue(nn.Module):
+    """A tongue that is out pushes the corners of a small mouth apart."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.left, self.right = topology.INNER_UPPER_LIP[0], topology.INNER_UPPER_LIP[-1]
+        sideways = np.tensordot(weights({"mouthStretch": 1}), basis(), 1) * (1, 0, 0)
+        self.widening = constant(sideways / (sideways[self.right, 0] - sideways[self.left, 0]))
+
+    def forward(self, face: Tensor, tongue: Tensor) -> Tensor:
+        room = face[self.right, 0] - face[self.left, 0]
+        lacking = TonguePose(*tongue).width * (FULL_WIDTH * FACE_SIZE) - room
+        return face + self.widening * (within(lacking, _MOST_WIDENED * room) * tongue_out(tongue))
+
+
 class Lids(nn.Module):
     """Opens each eye to a share of its photographed opening. The lids meet on a smooth line."""
 
@@ -93,7 +111,7 @@ class Deforming(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.lips, self.lids = Lips(), Lids()
+        self.room, self.lips, self.lids = RoomForTongue(), Lips(), Lids()
         self.shutting, self.widening = (constant(eye_opening().clip(*range_)) for range_ in ((-1, 0), (0, 1)))
         self.basis = constant(basis().reshape(len(SHAPES), -1) * ~eye_opening().T.any(1, keepdims=True))
         self.lingering = constant(np.array([name.startswith(tuple(_LINGERING)) for name in SHAPES], float))
@@ -108,4 +126,5 @@ class Deforming(nn.Module):
             (1 + self.shutting @ each) * (1 + self.widening @ each) for each in (shapes, rig.own_shapes)
         )
         lids = (now / own.clamp(min=_NARROWEST_OWN)).clamp(0.0, _WIDEST_EYE)
-        return self.lids(self.lips(face, values.lip_gaps, rig.face), lids, rig.face), lids
+        face = self.lips(self.room(face, values.tongue), values.lip_gaps, rig.face)
+        return self.lids(face, lids, rig.face), lids

@@ -20,6 +20,7 @@ from tonguereenact.tracking.tongue_pose import FORWARD_REACH, PAST_TEETH
 ROOT = 0.2  # how far down a tongue that is out still follows the upper lip's curve
 FOREMOST = 0.42  # and how far down it stands furthest from the face
 OVERSCAN = 0.006  # the driver's mouth is tucked this far behind each lip, so that no lip comes with it
+FOLLOWS_WIDTH = 0.25  # how far a tongue grows with the mouth that it is in
 FILLS = 0.97  # the share of the mouth's width that a tongue may take
 MESH_ERROR = 0.05  # how far the mask may correct the mesh's lips
 
@@ -59,7 +60,7 @@ def _sources(
 ) -> Tensor:
     """(1, SIDE, SIDE, 2) in -1..1: where in the driver's window each pixel of the avatar's comes from."""
     (driver_centre, driver_width), (centre, width) = mouth_span(driver_lips), mouth_span(avatar_lips)
-    usual = (driver_width / width).clamp(0.7, 1.4).pow(1 - 0.85 * out)
+    usual = (driver_width / width).clamp(0.7, 1.4).pow(FOLLOWS_WIDTH)
     to_fit = (torch.minimum(tongue_width / FILLS, driver_width) / width).clamp(max=1.8)
     scale = torch.maximum(usual, to_fit)
     shortening = (scale / usual).pow(0.4 * out) - 1

@@ -22,6 +22,7 @@ USUAL_TONE = (0.74, 0.56, 0.66), (0.95, 0.74, 0.88)  # against skin
 # How far its log colour may stray from a healthy tongue's, on a crisp portrait and on a webcam's soft one.
 REDDER, GREYER, YELLOWER = (0.12, 0.3), (0.0, 0.14), (0.02, 0.07)
 TEETH_SHADOW, TEETH_SHADOW_REACH = 0.3, 0.05
+ROOT_SHADOW, DEEP = 0.45, (1.0, 0.55)  # as a pixel's share of the mean brightness falls from one to the other
 VEIL = 0.55  # over the resting tongue that the avatar draws itself
 SEALED = 0.55, 0.35  # as `parting` falls from one to the other, the lips close on the tongue
 
@@ -47,6 +48,9 @@ class Finish(nn.Module):
 
         shade = ramp(centres(SIDE, upper)[:, None] - upper, TEETH_SHADOW_REACH, 0).square()
         mouth = mouth * (1 - (TEETH_SHADOW * (1 - out)) * shade)
+        # What the camera saw as its dimmest part lies deepest, and a bright portrait must not light it up.
+        level = grey(mouth) / (grey(mean_colour(shrink(mouth, MAP_SIDE), small.square())) + 0.01)
+        mouth = mouth * (1 - ROOT_SHADOW * room * ramp(level, *DEEP))
         wet = (1 - soft) * _between((0.35, 1), out)
         mouth = self.papillae(mouth, small, site.side_light, wet, roughness(site.detail))
         now = mean_colour(shrink(mouth, MAP_SIDE), shrink(shows, MAP_SIDE).square())
