@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from tonguereenact.core.tensors import mix, ramp
 from tonguereenact.tongue.colour import CAVITY, colour, driver_gain, tongue_gain
-from tonguereenact.tongue.geometry import below, lip_edges, opening, pose_of
+from tonguereenact.tongue.geometry import below, centres, lip_edges, mouth_span, opening, pose_of
 from tonguereenact.tongue.layout import MAP_SIDE, NET_SIDE, SIDE
 from tonguereenact.tongue.resample import shrink
 
@@ -55,8 +55,10 @@ def model_draft(model: Tensor, lips: Tensor, pose: Tensor) -> Draft:
     mouth, depth = F.interpolate(model, scale_factor=SIDE / NET_SIDE, mode="bilinear").split([3, 1], 1)
     upper, lower = lip_edges(lips, SIDE)
     values = pose_of(pose[None, :, None, None])
-    licking, aside = ramp(values.down, -0.02, -0.15), ramp(values.right.abs(), 0.4, 0.9)
-    free = below(upper - 0.3 * licking - 0.02 * aside) - below(lower + 1 - licking)
+    licking, aside = ramp(values.down, -0.02, -0.15), ramp(values.right.abs(), 0.2, 0.6)
+    centre, width = (each[..., None, None] for each in mouth_span(lips))
+    at_corner = ramp((centres(SIDE, lips) - centre) / width * (5 * values.right).clamp(-1, 1), 0.1, 0.4)
+    free = below(upper - 0.3 * licking - aside * (0.01 + 0.1 * at_corner)) - below(lower + 1 - licking)
     tongue = ramp(depth, -_MODEL_EDGE, _MODEL_EDGE) * free.clamp(min=0)
     return _over_cavity(mouth * tongue, tongue, opening(lips, SIDE))
 

@@ -18,7 +18,7 @@ from tonguereenact.tracking.tongue_pose import PAST_TEETH
 # shade that would go too far, so these bound it. Pairs are for a tongue inside, and for one that is out.
 BRIGHTEST_AGAINST_SKIN = 0.9, 1.25
 DIMMEST, BRIGHTEST = (0.15, 0.66), 1.1  # against a healthy tongue in the portrait's light
-USUAL_TONE = (0.74, 0.56, 0.66), (0.95, 0.74, 0.88)  # against skin
+USUAL_TONE = (0.74, 0.56, 0.66), (0.84, 0.65, 0.77)  # against skin
 # How far its log colour may stray from a healthy tongue's, on a crisp portrait and on a webcam's soft one.
 REDDER, GREYER, YELLOWER = (0.12, 0.3), (0.0, 0.14), (0.02, 0.07)
 TEETH_SHADOW, TEETH_SHADOW_REACH = 0.3, 0.05
@@ -42,9 +42,13 @@ class Finish(nn.Module):
         room = (below(upper) - below(lower)).clamp(min=0)
         # Inside, it has no sharp edge: it fades into the dark.
         solid = torch.maximum(ramp(self.soften(small), 0.2, 0.75), out)
-        shows = tongue * self.enlarge(solid) * torch.maximum(room, out)
+        # In a wide mouth it comes from under the upper teeth, unless it licks upward.
+        under = ramp(pose.parting, *SEALED[::-1]) * ramp(pose.down, -0.2, -0.1)
+        between_lips = opening(site.lips, SIDE)
+        free = out * (1 - under * between_lips * (1 - below(upper)))
+        shows = tongue * self.enlarge(solid) * torch.maximum(room, free)
         veil = VEIL * ramp(small.mean(), 0, 0.02) * room
-        veil = torch.maximum(veil, opening(site.lips, SIDE) * (0.85 * out * ramp(pose.parting, *SEALED)))
+        veil = torch.maximum(veil, between_lips * (0.85 * out * ramp(pose.parting, *SEALED)))
 
         shade = ramp(centres(SIDE, upper)[:, None] - upper, TEETH_SHADOW_REACH, 0).square()
         mouth = mouth * (1 - (TEETH_SHADOW * (1 - out)) * shade)

@@ -18,9 +18,11 @@ from tonguereenact.tracking.tongue_pose import PAST_TEETH
 GAUSSIANS = 12
 SHARPNESS = 9.0  # the higher, the less that neighbours swell each other's outline
 FILLS = 1.02  # the share of the mouth's width that the tongue may take
-TIP_WIDTH = 0.8, 0.3  # of the root's, when it hangs far out and when it only peeps or points aside
+TIP_WIDTH = 0.8, 0.5  # of the root's, when it hangs far out and when it only peeps or points aside
+LEAN = 0.25  # the root's share of the tip's way to one side
+PAST_CORNER = 0.012
 COATING, RIM = (0.0, 0.1, 0.08), (0.0, 0.16, 0.13)  # what each adds to, and takes from, the colour
-ROOT_SHADOW = 0.8
+ROOT_SHADOW, SIDE_SHADOW = 0.8, 0.45
 
 
 class TongueModel(nn.Module):
@@ -45,7 +47,12 @@ class TongueModel(nn.Module):
         dip = from_middle * bell(from_middle / 0.3) * (0.9 + 2 * pose.curl)
         sloping = (across * rim - dip * grooved) * (0.08 + 0.4 * side_light) - 0.1 * down * rim
         light = (0.68 + 0.3 * (1.02 - rim * rim).sqrt() + sloping) * (1 - groove * grooved)
-        light = light * _past_lip(lips, pose.down, ramp(pose.out, *PAST_TEETH), share * lean_x.square())
+        light = light * _past_lip(
+            lips, pose.down, ramp(pose.out, *PAST_TEETH), ramp(share, 0, 0.6) * lean_x.square()
+        )
+        # One that points aside comes out of the dark on the other side.
+        behind = ramp(share + 0.15 * across * lean_x, 0.6, -0.15) * lean_x.square()
+        light = light * (1 - SIDE_SHADOW * behind * ramp(pose.parting, 0.25, 0.6))
         paler = colour(COATING, light) * (1 - rim) * (1.1 - share) - colour(RIM, light) * rim * rim
         return torch.cat([colour(PINK, light) * (1 + paler) * light, (2 - spread) * pose.seen - 1], 1)
 
@@ -72,21 +79,27 @@ class TongueModel(nn.Module):
         tip_y = tip_y + resting * 0.25 * gap
 
         wide = width * fit * 0.53 * (1 - 0.15 * aside) * (1 - 0.1 * pose.curl)
-        high = mix(0.42 * gap, gap * (0.65 - 0.22 * aside) + 0.012, out)
+        high = gap * mix(0.42 - 0.06 * aside, 0.65 - 0.34 * aside, out) + (0.012 + 0.012 * aside) * out
         high = torch.maximum(high, 0.3 * tip_y.abs())  # or a long chain would come apart
+        # The body leans toward the tip, which stays clear of it. Seen from the side, it is long and round.
+        spare = (room / 2 - wide).clamp(min=0) + 0.04 * out
+        middle, body = torch.clamp(LEAN * tip_x, -spare, spare), wide
+        tip_x = tip_x + lean_x * aside * (middle.abs() + 1.15 * body - tip_x.abs()).clamp(min=0)
+        tip_x = mix(tip_x, torch.clamp(tip_x, -room / 2 - PAST_CORNER, room / 2 + PAST_CORNER), aside)
+        wide = mix(body, torch.minimum(body, 0.9 * high + 0.035), aside)
+        root_x = middle - lean_x * (body - wide)
         blunt = torch.maximum(ramp(pose.out, 0.3, 0.8) * (1 - aside), resting)
         tip_wide = wide * (TIP_WIDTH[1] + (TIP_WIDTH[0] - TIP_WIDTH[1]) * blunt)
-        tip_high = torch.minimum(0.85 * tip_wide, 0.25 * tip_y.abs() + 0.2 * gap)
+        tip_high = torch.minimum(0.85 * tip_wide, 0.25 * tip_y.abs() + 0.2 * gap + 0.01 * aside)
         reach = ((tip_wide * lean_x).square() + (tip_high * lean_y).square()).sqrt()
-        spare = (room / 2 - wide).clamp(min=0)
-        root_x = torch.clamp(tip_x - lean_x * 1.25 * wide * aside, -spare, spare) * (0.5 + 0.5 * aside)
         root_y = gap * mix(0.2 * resting, -0.25 * lean_y, out)
         forward = pose.out * along * (2 - along) * (tongue_pose.FORWARD_REACH / SPAN)
         x = mix(root_x, tip_x - tip_wide.square() * lean_x / reach, along) + facing[:, :1] * forward
         y = mix(root_y, tip_y - tip_high.square() * lean_y / reach, along) + facing[:, 1:] * forward
-        wide = mix(wide, tip_wide, mix(along, along.square(), blunt))
+        wide = mix(wide, tip_wide, mix(along, along.square(), torch.maximum(blunt, aside)))
         narrowing = (1 - facing[:, :1].square()).pow(0.35 * out)
-        return centre + x, upper + gap / 2 + y, wide * narrowing, mix(high, tip_high, along), lean_x, lean_y
+        high = mix(high, tip_high, mix(along, along.square(), aside))
+        return centre + x, upper + gap / 2 + y, wide * narrowing, high, lean_x, lean_y
 
 
 def _splat(x: Tensor, y: Tensor, wide: Tensor, high: Tensor, along: Tensor) -> tuple[Tensor, ...]:

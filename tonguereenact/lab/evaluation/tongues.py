@@ -21,7 +21,7 @@ JUDGED_FRAMES = 45  # of a take, evenly spread
 PAIR_EVERY = 3  # of the judged frames, one in so many is also compared with the frame before it
 IDENTITY_EVERY = 15
 CROSSING = 0.002  # of the window, plainly changed outside the lips
-TIP_SHARE = 0.2  # of a tongue: the part that is furthest from the upper lip's middle
+ROOT = LIP_AT[0], LIP_AT[1] - 0.1  # in the window: a tongue swings about a place behind the upper lip
 _CHEEKS = np.s_[SIDE // 20 : SIDE // 4, np.r_[SIDE // 6 : SIDE * 3 // 10, SIDE * 7 // 10 : SIDE * 5 // 6]]
 _FACE_SIDE = 12 * PATCH
 
@@ -124,10 +124,9 @@ def against_cheeks(window: np.ndarray, tongue: np.ndarray) -> float:
 
 
 def tip_angle(tongue: np.ndarray) -> float:
-    """In radians from straight down, toward the picture's right, as seen from the upper lip's middle."""
-    places = np.argwhere(tongue)[:, ::-1] + 0.5 - np.multiply(LIP_AT, SIDE)
-    reach = np.linalg.norm(places, axis=1)
-    return float(np.arctan2(*places[reach >= np.quantile(reach, 1 - TIP_SHARE)].mean(0)))
+    """In radians from straight down, toward the picture's right. Pixels far from the ROOT count most."""
+    places = np.argwhere(tongue)[:, ::-1] + 0.5 - np.multiply(ROOT, SIDE)
+    return float(np.arctan2(*np.average(places, 0, np.linalg.norm(places, axis=1) ** 4)))
 
 
 def _flow(before: np.ndarray, after: np.ndarray) -> np.ndarray:

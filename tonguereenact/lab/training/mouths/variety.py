@@ -102,7 +102,7 @@ def _look(random: Random, photos: Sequence[np.ndarray]) -> TongueLook:
     return TongueLook(
         colour=(red, green, green * between(0.94, 1.18)),
         coating=between(0, 0.45),
-        redness=between(0, 0.55),
+        redness=between(0, 0.42),
         groove=max(between(-0.4, 0.8), 0),
         groove_width=between(0.05, 0.25),
         cupping=max(between(-0.2, 0.4), 0),
@@ -130,7 +130,7 @@ def _shape(
         angle,
         length,
         half_width,
-        tip=min(half_width * between(0.45, 1.7), length * 0.75),
+        tip=min(half_width * between(0.8, 1.7), length * 0.75),
         heel=min(between(0.04, 0.16), length * 0.4),
         taper=between(-0.1, 0.35),
         bend=random.normal(0, 0.08) * length,
@@ -237,13 +237,13 @@ def _seal(random: Random, scene: Scene, centre: float, half_width: float) -> Sce
 
 
 def _swing(random: Random, scene: Scene, centre: float, half_width: float) -> Scene:
-    """Far out and aslant: as wide as the mouth at its root, and showing its underside."""
+    """Far out and aslant: as wide as the mouth at its root, pointed, and showing its underside."""
     between = random.uniform
     gap, angle = between(0.1, 0.34), float(random.choice([-1, 1])) * between(0.35, 1.2)
     root = (centre - float(np.sin(angle)) * half_width * between(0.3, 0.9), between(-0.16, 0.02))
-    size = (between(0.4, 0.85), half_width * between(0.7, 1.15))
+    size = (between(0.5, 0.9), half_width * between(0.7, 1.15))
     tongue = _shape(random, Reach.DOWN, root, angle, size)
-    tongue = replace(tongue, taper=between(-0.1, 0.6), squareness=between(1.6, 2.8), heel=between(0.05, 0.2))
+    tongue = replace(tongue, taper=between(0.1, 0.6), squareness=between(1.5, 2.4), heel=between(0.05, 0.2))
     look = replace(scene.look, underside=-float(np.sign(angle)) * max(between(-0.3, 1), 0))
     teeth = replace(scene.teeth, upper=min(between(-0.07, 0.05), gap * 0.2))
     jaw = replace(scene.jaw, gap=gap, skew=scene.jaw.skew + 0.2 * angle)
