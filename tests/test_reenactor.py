@@ -12,7 +12,7 @@ from tonguereenact.core.images import save_image
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.lab.evaluation.clips import following, stillness
 from tonguereenact.lab.masks import tongue_mask
-from tonguereenact.tongue.transfer import Segmenter, Synthesiser
+from tonguereenact.tongue.transfer import FromCamera, FromModel, Segmenter
 
 
 @pytest.mark.slow
@@ -46,7 +46,7 @@ def test_the_tongue_comes_and_goes_with_the_drivers(sample_reenactor, sample_cli
 def test_with_the_tongue_off_no_camera_pixel_is_read_for_the_picture(
     sample_reenactor, sample_tongue, monkeypatch
 ):
-    for kind in (Segmenter, Synthesiser):
+    for kind in (Segmenter, FromCamera, FromModel):
         monkeypatch.setattr(kind, "__call__", lambda *_: pytest.fail("the mouth was read"))
     sample_reenactor.tongue = False
     assert cv2.PSNR(sample_reenactor.still(sample_tongue), sample_reenactor.rest()) < 35

@@ -84,7 +84,7 @@ def test_a_portrait_with_an_open_mouth_rests_as_it_is_and_shuts(posable, still):
 
 
 def test_an_open_mouth_shows_teeth_and_a_dark_inside(posable):
-    picture, landmarks = posable.render(posed(jaw=0.15))
+    picture, landmarks, _ = posable.render(posed(jaw=0.15))
     x, top, bottom = round(landmarks[13, 0]), round(landmarks[13, 1]), round(landmarks[14, 1])
     column = picture[top + 1 : bottom - 1, x - 6 : x + 6].mean((1, 2))
     assert column[: len(column) // 3].max() > 130
@@ -126,7 +126,7 @@ def test_a_picture_fills_the_background_and_blur_softens_the_photos(tmp_path):
 @pytest.mark.parametrize("columns", [slice(None), slice(110, -110)], ids=["square", "upright"])
 def test_any_size_is_framed_like_a_webcam(sample_photo, still, size, columns):
     framed = PosableAvatar(sample_photo[:, columns].copy(), "sample", size, still)
-    picture, landmarks = framed.render(at_rest())
+    picture, landmarks, _ = framed.render(at_rest())
     (left, top), (right, bottom) = landmarks.min(0) / size, landmarks.max(0) / size
     assert picture.shape == (size[1], size[0], 3)
     assert (left + right) / 2 == pytest.approx(0.5, abs=0.06)
@@ -181,7 +181,7 @@ def test_a_brow_moves_and_keeps_its_thickness(posable, shapes):
 
 @pytest.mark.parametrize(("crease", "point"), [("frown", 9), ("forehead", 151), ("smileLeft", 426)])
 def test_a_crease_darkens_its_own_part_of_the_face_alone(posable, crease, point):
-    smooth, landmarks = posable.render(acting())
+    smooth, landmarks, _ = posable.render(acting())
     darker = (smooth.astype(int) - posable.render(acting(crease)).picture).mean(2)
     rows, columns = np.nonzero(darker > 10)
     middle = np.array([columns.mean(), rows.mean()])

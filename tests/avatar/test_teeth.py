@@ -9,15 +9,16 @@ from tonguereenact.avatar.renderer import Renderer, Scene, at_rest
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.tracking import topology
 from tonguereenact.tracking.shapes import SHAPES, weights
+from tonguereenact.tracking.tongue_pose import TonguePose
 
 ARCH = np.float32(1 - np.linspace(-0.8, 0.8, 9) ** 2) ** 0.6
 SMILE = {"mouthSmile": 0.8, "mouthUpperUp": 0.3}
 
 
-def draw(avatar, shapes, gap):
+def draw(avatar, shapes, gap, **others):
     one, runtime = np.ones(1, np.float32), CpuRuntime()
     values = at_rest()._replace(
-        shapes=weights(shapes), lip_gaps=ARCH * np.float32(gap), shown=one, engaged=one
+        shapes=weights(shapes), lip_gaps=ARCH * np.float32(gap), shown=one, engaged=one, **others
     )
     return Renderer(runtime)(Scene.of(runtime, avatar, Background()), values)
 
@@ -62,3 +63,14 @@ def test_teeth_that_the_photo_shows_give_their_colour(posable, still, tint):
     avatar = lift(Portrait(photo, still.landmarks(smiling.picture)), (512, 512), still)
     found, wanted = enamel(draw(avatar, SMILE, 0.09)), enamel(smiling) * tint
     assert found / found[1] == pytest.approx(wanted / wanted[1], abs=0.06)
+
+
+def test_a_tongue_widens_only_a_mouth_that_is_too_narrow_and_only_once_it_is_out(posable):
+    def room(**pose):
+        tongue = TonguePose(**{"seen": 1, "right": 0, "down": 0.6, "curl": 0, "parting": 0.5} | pose)
+        drawing = draw(posable.avatar, {"mouthPucker": 1}, 0.1, tongue=np.float32(tongue))
+        return np.ptp(drawing.landmarks[topology.INNER_LIPS, 0])
+
+    assert room(out=0, width=1.2) == pytest.approx(room(out=0, width=0.2), abs=0.01)
+    assert room(out=1, width=0.3) == pytest.approx(room(out=1, width=0.2), abs=0.01)
+    assert 1.1 < room(out=1, width=1.2) / room(out=1, width=0.2) < 1.4

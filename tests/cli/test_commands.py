@@ -46,7 +46,7 @@ def test_the_acting_options_reach_the_reenactor_and_a_file_follows_cuts(run, fak
     assert run(*words.split()).status == 0
     (made,) = fake.made
     assert (made.expression_strength, made.head_strength, made.eye_contact) == (1.4, 0, True)
-    assert made.tongue_from == "model"
+    assert made.options["tongue_from"] == "model"
     assert made.follow_cuts
 
 

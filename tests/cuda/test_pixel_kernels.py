@@ -38,7 +38,7 @@ def avatar(sample_photo, still):
 def scene(avatar):
     """Turned, creased, and partly out of the picture."""
     face = at_rest()._replace(head=[0.3, 0.1, 0.2, 0.2, 0.1, 0.3], creases=[1.0] * len(CREASES), shown=[1.0])
-    vertices, _ = POSING.build()(*map(torch.tensor, (*face, *avatar.rig)))
+    vertices, *_ = POSING.build()(*map(torch.tensor, (*face, *avatar.rig)))
     return tensors(avatar.gaussians), vertices.contiguous(), torch.tensor(avatar.background)
 
 

@@ -62,14 +62,14 @@ def test_a_wrong_engine_fails_the_check(built, factor, cause):
             return [result * factor for result in super().forward(arguments)]
 
     with pytest.raises(EngineError, match=cause):
-        check_sample(Wrong(STAGES.decode, "cpu"), engines.store().read(STAGES.decode), "cpu")
+        check_sample(Wrong(STAGES.denoise, "cpu"), engines.store().read(STAGES.denoise), "cpu")
 
 
 def test_an_engine_serves_only_its_own_weights_release_and_gpu(tmp_path):
     store, stage = EngineStore(tmp_path, "tensorrt-11.0", "NVIDIA GeForce RTX 4090"), STAGES.window
     with pytest.raises(EngineError, match="is not built"):
         store.read(stage)
-    store.write(stage, StoredEngine(b"an engine", [np.zeros(1)], [np.ones(1), np.ones(2)]))
+    store.write(stage, StoredEngine(b"an engine", [np.zeros(1)], [np.ones(1), np.ones(2), np.ones(3)]))
     assert store.read(stage).engine == b"an engine"
     for other, its_stage in [
         (replace(store, release="tensorrt-11.1"), stage),

@@ -48,11 +48,8 @@ def test_inside_it_is_as_dim_against_the_skin_as_the_drivers(reenact, gaping, to
     grey = cv2.cvtColor(reenact(gaping, tongue_out, pose=INSIDE, tone=tone), cv2.COLOR_RGB2GRAY)
     x, y = gaping.landmarks[13, :2].astype(int)
     tongue = grey[y : y + 50, x - 25 : x + 25]
-    tongue, skin = (
-        tongue[tongue > 30].mean(),
-        grey[y - 45 : y - 20, np.r_[x - 60 : x - 35, x + 35 : x + 60]].mean(),
-    )
-    assert tongue / skin == pytest.approx(against_skin, abs=0.1)
+    lit_skin = np.quantile(grey[y - 45 : y - 20, np.r_[x - 60 : x - 35, x + 35 : x + 60]], 0.75)
+    assert tongue[tongue > 30].mean() / lit_skin == pytest.approx(against_skin, abs=0.1)
 
 
 @EITHER

@@ -20,7 +20,7 @@ BRIGHTEST_AGAINST_SKIN = 0.9, 1.25
 DIMMEST, BRIGHTEST = (0.15, 0.66), 1.1  # against a healthy tongue in the portrait's light
 USUAL_TONE = (0.74, 0.56, 0.66), (0.84, 0.65, 0.77)  # against skin
 # How far its log colour may stray from a healthy tongue's, on a crisp portrait and on a webcam's soft one.
-REDDER, GREYER, YELLOWER = (0.12, 0.3), (0.0, 0.14), (0.02, 0.07)
+REDDER, GREYER, YELLOWER = (0.12, 0.3), (0.0, 0.12), (0.02, 0.07)
 TEETH_SHADOW, TEETH_SHADOW_REACH = 0.3, 0.05
 ROOT_SHADOW, DEEP = 0.45, (1.0, 0.55)  # as a pixel's share of the mean brightness falls from one to the other
 VEIL = 0.55  # over the resting tongue that the avatar draws itself

@@ -20,7 +20,7 @@ SHARPNESS = 9.0  # the higher, the less that neighbours swell each other's outli
 FILLS = 1.02  # the share of the mouth's width that the tongue may take
 TIP_WIDTH = 0.8, 0.5  # of the root's, when it hangs far out and when it only peeps or points aside
 LEAN = 0.25  # the root's share of the tip's way to one side
-PAST_CORNER = 0.012
+PAST_CORNER, FAR_OUT = 0.012, (0.5, 0.9)  # a tip that points aside rests in the corner until it is far out
 COATING, RIM = (0.0, 0.1, 0.08), (0.0, 0.16, 0.13)  # what each adds to, and takes from, the colour
 ROOT_SHADOW, SIDE_SHADOW = 0.8, 0.45
 
@@ -85,7 +85,8 @@ class TongueModel(nn.Module):
         spare = (room / 2 - wide).clamp(min=0) + 0.04 * out
         middle, body = torch.clamp(LEAN * tip_x, -spare, spare), wide
         tip_x = tip_x + lean_x * aside * (middle.abs() + 1.15 * body - tip_x.abs()).clamp(min=0)
-        tip_x = mix(tip_x, torch.clamp(tip_x, -room / 2 - PAST_CORNER, room / 2 + PAST_CORNER), aside)
+        corner = room / 2 + PAST_CORNER
+        tip_x = mix(tip_x, torch.clamp(tip_x, -corner, corner), aside * ramp(pose.out, *FAR_OUT[::-1]))
         wide = mix(body, torch.minimum(body, 0.9 * high + 0.035), aside)
         root_x = middle - lean_x * (body - wide)
         blunt = torch.maximum(ramp(pose.out, 0.3, 0.8) * (1 - aside), resting)

@@ -2,6 +2,7 @@ import json
 import re
 from html import unescape
 
+import cv2
 import numpy as np
 import pytest
 
@@ -10,7 +11,9 @@ from tonguereenact.core.errors import InputError
 from tonguereenact.core.images import save_image
 from tonguereenact.lab.evaluation.flicker import frames_late
 from tonguereenact.lab.evaluation.masks import Counted, figures_by_size, mask_figures
+from tonguereenact.lab.evaluation.tongues import ROOT, Tally, tip_angle
 from tonguereenact.lab.masks import tongue_mask
+from tonguereenact.tongue.layout import SIDE
 from tonguereenact_stream import VideoWriter
 
 pytestmark = pytest.mark.slow
@@ -40,6 +43,24 @@ def test_a_trail_is_measured_in_frames(late):
     assert frames_late(prompt + late * (np.roll(prompt, 1, 0) - prompt), prompt) == pytest.approx(
         late, abs=1e-4
     )
+
+
+@pytest.mark.parametrize("angle", [-0.9, -0.3, 0, 0.6])
+def test_the_tips_direction_is_read_from_a_mask(angle):
+    root = np.multiply(ROOT, SIDE)
+    start, tip = (np.int32(root + reach * np.array([np.sin(angle), np.cos(angle)])) for reach in (30, 80))
+    mask = cv2.line(np.zeros((SIDE, SIDE), np.uint8), start, tip, 1, 24)
+    assert tip_angle(mask > 0) == pytest.approx(angle, abs=0.03)
+
+
+def test_tips_are_correlated_over_pooled_tallies():
+    pooled = Tally()
+    for angle in (-0.5, 0.1, 0.4):
+        tally = Tally()
+        tally.add(driver_tip=angle, output_tip=0.2 - 0.5 * angle)
+        assert tally.figures() == {}
+        pooled += tally
+    assert pooled.figures() == pytest.approx({"tip_correlation": -1})
 
 
 @pytest.fixture(scope="module")
@@ -79,10 +100,15 @@ def test_diffusion_restores_a_badly_filmed_mouth_better_than_the_paste(study):
     assert study[0]["self_reenactment"]["all"]["error_saved"] > 0
 
 
+def test_the_modelled_tongue_is_found_where_the_drivers_is(study):
+    figures = study[0]["ablations"]["modelled tongue"]
+    assert figures["tongue_presence"] == 1 and figures["tongue_iou"] > 0.6
+
+
 def test_the_page_holds_its_pictures_and_keeps_names_as_text(study):
     page = study[1]
     assert "a&b" not in page and "a&b.mp4" in unescape(page)
-    assert len(re.findall('src="data:image/jpeg', page)) == 2 + 10 + 4
+    assert len(re.findall('src="data:image/jpeg', page)) == 2 + 11 + 2 * 4
 
 
 def test_without_the_judge_the_other_tables_still_come(sample_tongue, still, tmp_path, monkeypatch, capsys):
