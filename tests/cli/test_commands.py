@@ -67,6 +67,7 @@ def test_options_reach_the_reenactor_wherever_they_stand(run, fake):
         "device": "cpu",
         "steps": 0,
         "tongue": False,
+        "tongue_from": "camera",
         "label": False,
         "background": "#00b140",
         "segmenter": None,

@@ -22,7 +22,8 @@ USUAL_TONE = (0.74, 0.56, 0.66), (0.84, 0.65, 0.77)  # against skin
 # How far its log colour may stray from a healthy tongue's, on a crisp portrait and on a webcam's soft one.
 REDDER, GREYER, YELLOWER = (0.12, 0.3), (0.0, 0.12), (0.02, 0.07)
 TEETH_SHADOW, TEETH_SHADOW_REACH = 0.3, 0.05
-ROOT_SHADOW, DEEP = 0.45, (1.0, 0.55)  # as a pixel's share of the mean brightness falls from one to the other
+ROOT_SHADOW = 0.3, 0.54, 0.52  # of red, green and blue: a mouth's depths are lit by flesh
+DEEP = 1.0, 0.55  # it falls as a pixel's share of the mean brightness goes from one to the other
 VEIL = 0.55  # over the resting tongue that the avatar draws itself
 SEALED = 0.55, 0.35  # as `parting` falls from one to the other, the lips close on the tongue
 
@@ -54,7 +55,7 @@ class Finish(nn.Module):
         mouth = mouth * (1 - (TEETH_SHADOW * (1 - out)) * shade)
         # What the camera saw as its dimmest part lies deepest, and a bright portrait must not light it up.
         level = grey(mouth) / (grey(mean_colour(shrink(mouth, MAP_SIDE), small.square())) + 0.01)
-        mouth = mouth * (1 - ROOT_SHADOW * room * ramp(level, *DEEP))
+        mouth = mouth * (1 - colour(ROOT_SHADOW, mouth) * (room * ramp(level, *DEEP)))
         wet = (1 - soft) * _between((0.35, 1), out)
         mouth = self.papillae(mouth, small, site.side_light, wet, roughness(site.detail))
         now = mean_colour(shrink(mouth, MAP_SIDE), shrink(shows, MAP_SIDE).square())
