@@ -26,6 +26,7 @@ ROOT_SHADOW = 0.3, 0.54, 0.52  # of red, green and blue: a mouth's depths are li
 DEEP = 1.0, 0.55  # it falls as a pixel's share of the mean brightness goes from one to the other
 VEIL = 0.55  # over the resting tongue that the avatar draws itself
 SEALED = 0.55, 0.35  # as `parting` falls from one to the other, the lips close on the tongue
+SEALED_VEIL = 0.85, 0.45  # over what is left between them, on a crisp portrait and on a soft one
 
 
 class Finish(nn.Module):
@@ -41,22 +42,24 @@ class Finish(nn.Module):
         out, soft, pose = past_teeth(site), softness(site.detail), pose_of(site.pose[None, :, None, None])
         small, (upper, lower) = shrink(tongue, MAP_SIDE), _between_teeth(site)
         room = (below(upper) - below(lower)).clamp(min=0)
+        crisp = 1 - soft  # a webcam's portrait is flat, and deep shadows would not belong to it
         # Inside, it has no sharp edge: it fades into the dark.
-        solid = torch.maximum(ramp(self.soften(small), 0.2, 0.75), out)
+        solid = torch.maximum(ramp(self.soften(small), 0.2, 0.75), torch.maximum(out, soft))
         # In a wide mouth it comes from under the upper teeth, unless it licks upward.
         under = ramp(pose.parting, *SEALED[::-1]) * ramp(pose.down, -0.2, -0.1)
         between_lips = opening(site.lips, SIDE)
         free = out * (1 - under * between_lips * (1 - below(upper)))
         shows = tongue * self.enlarge(solid) * torch.maximum(room, free)
-        veil = VEIL * ramp(small.mean(), 0, 0.02) * room
-        veil = torch.maximum(veil, between_lips * (0.85 * out * ramp(pose.parting, *SEALED)))
+        veil = VEIL * crisp * ramp(small.mean(), 0, 0.02) * room
+        sealed = _between(SEALED_VEIL, soft) * out * ramp(pose.parting, *SEALED)
+        veil = torch.maximum(veil, between_lips * sealed)
 
         shade = ramp(centres(SIDE, upper)[:, None] - upper, TEETH_SHADOW_REACH, 0).square()
-        mouth = mouth * (1 - (TEETH_SHADOW * (1 - out)) * shade)
+        mouth = mouth * (1 - (TEETH_SHADOW * crisp * (1 - out)) * shade)
         # What the camera saw as its dimmest part lies deepest, and a bright portrait must not light it up.
         level = grey(mouth) / (grey(mean_colour(shrink(mouth, MAP_SIDE), small.square())) + 0.01)
-        mouth = mouth * (1 - colour(ROOT_SHADOW, mouth) * (room * ramp(level, *DEEP)))
-        wet = (1 - soft) * _between((0.35, 1), out)
+        mouth = mouth * (1 - colour(ROOT_SHADOW, mouth) * (crisp * room * ramp(level, *DEEP)))
+        wet = crisp * _between((0.35, 1), out)
         mouth = self.papillae(mouth, small, site.side_light, wet, roughness(site.detail))
         now = mean_colour(shrink(mouth, MAP_SIDE), shrink(shows, MAP_SIDE).square())
         light = Light(site.light * _gain(now, tone, out, soft, site)[..., 0], site.side_light, site.dark)

@@ -98,7 +98,7 @@ class Condition(nn.Module):
 
 
 class Denoise(nn.Module):
-    """One DDIM step, which is decoded at once, so that the next can mend what this one drew.
+    """One DDIM step, which is decoded at once and mends the last frame's picture, or else the last step's.
 
     An *estimate* stacks the clean latent and the noise, which give any timestep.
     """
@@ -140,7 +140,7 @@ class Denoise(nn.Module):
         epsilon = noise * noisy + signal * velocity
 
         lighting = networks.decoder(clean, planes, soft)
-        before = torch.where(resuming, cached_pixels, drawn)
+        before = torch.where(warm > 0, cached_pixels, drawn)  # at every step, or each would dilute the cache
         drawn = self.restore(networks.sharpener, mouth, lighting, alpha, guide, soft, before, known)
         kept = (
             torch.where(is_last > 0, clean - drafted, cache),
