@@ -76,3 +76,11 @@ def test_a_picture_of_no_use_gives_way_to_the_model(reenact, avatar, tongue_out)
     ours, model = drawn(blank, avatar), drawn(reenact(avatar, tongue_out, modelled=True), avatar)
     assert (ours & model).sum() > 0.7 * (ours | model).sum()
     assert cv2.absdiff(blank, noise).max() <= 2
+
+
+def test_teeth_that_rest_on_a_long_tongue_stay_white(reenact, gaping, tongue_out):
+    x, y = gaping.landmarks[13, :2].astype(int)
+    rgb = cv2.rectangle(gaping.rgb.copy(), (x - 12, y), (x + 12, y + 8), (230, 225, 210), -1)
+    bite = gaping.landmarks[np.array(INNER_LIPS), :2] + np.array([[[0, 9]], [[0, 0]]])
+    picture = reenact(gaping._replace(rgb=rgb), tongue_out, bite=bite, pose=HANGING._replace(parting=0.3))
+    assert picture[y + 1 : y + 4, x - 8 : x + 8, 1].mean() > 190

@@ -27,6 +27,7 @@ DEEP = 1.0, 0.55  # it falls as a pixel's share of the mean brightness goes from
 VEIL = 0.55  # over the resting tongue that the avatar draws itself
 SEALED = 0.55, 0.35  # as `parting` falls from one to the other, the lips close on the tongue
 SEALED_VEIL = 0.85, 0.45  # over what is left between them, on a crisp portrait and on a soft one
+RESTED_ON = 0.1, 0.18  # the tongue's length under a tooth, as a share of the window
 
 
 class Finish(nn.Module):
@@ -52,7 +53,9 @@ class Finish(nn.Module):
         shows = tongue * self.enlarge(solid) * torch.maximum(room, free)
         veil = VEIL * crisp * ramp(small.mean(), 0, 0.02) * room
         sealed = _between(SEALED_VEIL, soft) * out * ramp(pose.parting, *SEALED)
-        veil = torch.maximum(veil, between_lips * sealed)
+        # Teeth that rest on the tongue stay white.
+        beside = ramp(tongue.mean(2, keepdim=True), *RESTED_ON[::-1])
+        veil = torch.maximum(veil, between_lips * sealed * torch.maximum(beside, below(upper)))
 
         shade = ramp(centres(SIDE, upper)[:, None] - upper, TEETH_SHADOW_REACH, 0).square()
         mouth = mouth * (1 - (TEETH_SHADOW * crisp * (1 - out)) * shade)
