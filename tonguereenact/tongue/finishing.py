@@ -42,20 +42,21 @@ class Finish(nn.Module):
         """A (1, 3, SIDE, SIDE) tongue in white light, its mask, and its shadow at MAP_SIDE -> a window."""
         out, soft, pose = past_teeth(site), softness(site.detail), pose_of(site.pose[None, :, None, None])
         small, (upper, lower) = shrink(tongue, MAP_SIDE), _between_teeth(site)
-        room = (below(upper) - below(lower)).clamp(min=0)
+        under_teeth, closing = below(upper), ramp(pose.parting, *SEALED)
+        room = (under_teeth - below(lower)).clamp(min=0)
         crisp = 1 - soft  # a webcam's portrait is flat, and deep shadows would not belong to it
         # Inside, it has no sharp edge: it fades into the dark.
         solid = torch.maximum(ramp(self.soften(small), 0.2, 0.75), torch.maximum(out, soft))
         # In a wide mouth it comes from under the upper teeth, unless it licks upward.
-        under = ramp(pose.parting, *SEALED[::-1]) * ramp(pose.down, -0.2, -0.1)
+        tucked = (1 - closing) * ramp(pose.down, -0.2, -0.1)
         between_lips = opening(site.lips, SIDE)
-        free = out * (1 - under * between_lips * (1 - below(upper)))
+        free = out * (1 - tucked * between_lips * (1 - under_teeth))
         shows = tongue * self.enlarge(solid) * torch.maximum(room, free)
         veil = VEIL * crisp * ramp(small.mean(), 0, 0.02) * room
-        sealed = _between(SEALED_VEIL, soft) * out * ramp(pose.parting, *SEALED)
+        sealed = _between(SEALED_VEIL, soft) * out * closing
         # Teeth that rest on the tongue stay white.
         beside = ramp(tongue.mean(2, keepdim=True), *RESTED_ON[::-1])
-        veil = torch.maximum(veil, between_lips * sealed * torch.maximum(beside, below(upper)))
+        veil = torch.maximum(veil, between_lips * sealed * torch.maximum(beside, under_teeth))
 
         shade = ramp(centres(SIDE, upper)[:, None] - upper, TEETH_SHADOW_REACH, 0).square()
         mouth = mouth * (1 - (TEETH_SHADOW * crisp * (1 - out)) * shade)
