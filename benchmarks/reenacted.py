@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_PORTRAIT
+from tonguereenact.avatar.sitting import PORTRAIT_SIDE
 from tonguereenact.cli import main
 from tonguereenact.cli.options import picture_size
 from tonguereenact.core.images import load_image
@@ -20,7 +21,6 @@ from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.cpu.tracker import Tracker
 from tonguereenact.lab.evaluation.judge import Judge
 from tonguereenact.lab.evaluation.replay import Replay
-from tonguereenact.reenactor import PORTRAIT_SIDE
 from tonguereenact.tongue.layout import SIDE
 from tonguereenact.tongue.stages import STAGES
 from tonguereenact.tracking.stages import FaceValues

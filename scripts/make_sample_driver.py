@@ -17,8 +17,8 @@ from tqdm import trange
 
 from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.lift import lift
-from tonguereenact.avatar.portrait import find_portrait
 from tonguereenact.avatar.renderer import Renderer, Scene, at_rest
+from tonguereenact.avatar.sitting import find_portrait
 from tonguereenact.core.images import SYNTHETIC_NOTE
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.lab.training.faces import cut_out

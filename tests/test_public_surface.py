@@ -12,7 +12,7 @@ from tonguereenact_stream import ProcessedTrack, VideoWriter, read_frames
 
 PAGE = (Path(__file__).parents[1] / "docs" / "reference" / "python.md").read_text(encoding="utf-8")
 NAMES = {
-    tonguereenact: ["Backbone", "InputError", "Motion", "Reenactor", "Render"],
+    tonguereenact: ["Backbone", "InputError", "Motion", "Reenactor", "Render", "render"],
     tonguereenact_stream: ["ProcessedTrack", "StreamError", "VideoWriter", "read_frames"],
 }
 
@@ -28,12 +28,15 @@ def test_every_public_name_exists_and_is_documented(package):
     [
         (
             Reenactor.from_portrait,
-            "portrait size device steps tongue label background segmenter weights tongue_from",
+            "portrait size device steps tongue label background segmenter weights tongue_from"
+            " framing zoom pan face fit",
         ),
         (Reenactor.from_backbone, "backbone size device steps tongue label segmenter weights tongue_from"),
         (Reenactor.__call__, "self rgb time"),
         (Reenactor.still, "self rgb"),
-        (Reenactor.set_portrait, "self portrait"),
+        (Reenactor.set_portrait, "self portrait face fit"),
+        (Reenactor.set_framing, "self framing zoom pan"),
+        (tonguereenact.render, "portrait driving output progress"),
         (Reenactor.set_background, "self background"),
         (Motion, "head expression lip_gaps lids gaze shown"),
         (Render, "picture landmarks"),

@@ -10,14 +10,16 @@ if TYPE_CHECKING:
     from tonguereenact.backbones.motion import Motion
     from tonguereenact.backbones.protocol import Backbone
     from tonguereenact.reenactor import Reenactor
+    from tonguereenact.rendering import render
 
-__all__ = ["Backbone", "InputError", "Motion", "Reenactor", "Render"]
+__all__ = ["Backbone", "InputError", "Motion", "Reenactor", "Render", "render"]
 
 _HOMES = {
     "Backbone": "backbones.protocol",
     "Motion": "backbones.motion",
     "Reenactor": "reenactor",
     "Render": "avatar.renderer",
+    "render": "rendering",
 }
 
 

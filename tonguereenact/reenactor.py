@@ -3,24 +3,29 @@
 import copy
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import partial
 from numbers import Real
 from os import PathLike
 from time import monotonic
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
 
 from tonguereenact.assets import SAMPLE_PORTRAIT
 from tonguereenact.avatar.backgrounds import Background, choose_background
+from tonguereenact.avatar.fit import Fit, FitSource, read_fit
+from tonguereenact.avatar.framing import USUAL_FRAMING, Framing
 from tonguereenact.avatar.lift import Avatar, lift
-from tonguereenact.avatar.portrait import find_portrait
+from tonguereenact.avatar.matting import with_matte
+from tonguereenact.avatar.portrait import Portrait
+from tonguereenact.avatar.sitting import PORTRAIT_SIDE, Sitting, checked_number, find_portrait
+from tonguereenact.avatar.sizes import MIN_SIDE, SOURCE, SizeChoice, chosen_size
 from tonguereenact.backbones.external import ExternalRenderer
 from tonguereenact.backbones.protocol import Backbone
 from tonguereenact.core.errors import InputError
-from tonguereenact.core.images import ImageSource, describe, load_image
+from tonguereenact.core.images import ImageSource, describe, load_with_alpha
 from tonguereenact.core.runtime import Runtime
 from tonguereenact.devices import choose_runtime, choose_staged_runtime, make_executor
 from tonguereenact.frame.algorithm import Options, algorithm
@@ -31,8 +36,6 @@ from tonguereenact.tracking.stages import Acting
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact_stream.protocols import MAX_STRENGTH, TONGUE_SOURCES
 
-MIN_SIDE, MAX_SIDE = 64, 2160
-PORTRAIT_SIDE = 4096
 _USUAL_DT, _SHORTEST_DT, _LONGEST_DT = 1 / 30, 1 / 240, 0.5
 _DARK_BELOW = 45  # of 255, in the face's brighter parts
 _STILL_FRAMES = 5  # for the mouth's filters to settle
@@ -46,7 +49,7 @@ class Reenactor:
 
     def __init__(
         self,
-        subject: np.ndarray | Backbone,
+        subject: np.ndarray | Portrait | Backbone,
         name: str,
         runtime: Runtime,
         size: tuple[int, int],
@@ -54,6 +57,8 @@ class Reenactor:
         label: bool,
         background: Background,
         weights: Weights = SHIPPED_WEIGHTS,
+        framing: Framing = USUAL_FRAMING,
+        still: StillTracker | None = None,
     ) -> None:
         self.tongue = True
         self._tongue_from = TONGUE_SOURCES[0]
@@ -64,12 +69,15 @@ class Reenactor:
         self._runtime, self._size = runtime, size
         self._paper_device = weights.device if weights.any_paper else None
         self._beginning, self._swapping = threading.RLock(), threading.Lock()
-        self._still = StillTracker()
+        self._preparing = threading.Lock()
+        self._still = still or StillTracker()
         self._avatar: Avatar | None = None
         self._background = background
         self._options = Options(steps, weights, label_for=size if label else None)
-        if isinstance(subject, np.ndarray):
-            avatar = lift(find_portrait(subject, name, self._still), size, self._still)
+        if isinstance(subject, np.ndarray | Portrait):
+            found = subject if isinstance(subject, Portrait) else find_portrait(subject, name, self._still)
+            self._portrait, self._framing = with_matte(found, self._still), framing
+            avatar = lift(self._portrait, size, self._still, framing=framing)
             self._executor = make_executor(runtime, self._still, algorithm(self._options))
             self._set_avatar(avatar, background)
         else:
@@ -84,7 +92,7 @@ class Reenactor:
         cls,
         portrait: ImageSource | None = None,
         *,
-        size: int | tuple[int, int] = 512,
+        size: SizeChoice = 512,
         device: str = "auto",
         steps: int | None = None,
         tongue: bool = True,
@@ -93,21 +101,25 @@ class Reenactor:
         segmenter: str | PathLike[str] | None = None,
         weights: str | PathLike[str] | None = None,
         tongue_from: str = TONGUE_SOURCES[0],
+        framing: str | None = None,
+        zoom: float = 1.0,
+        pan: tuple[float, float] = (0.0, 0.0),
+        face: int | None = None,
+        fit: FitSource | None = None,
     ) -> Self:
         """`portrait` is a path, a binary file, an RGB array or a PIL image; by default, the sample."""
-        width, height = (size, size) if isinstance(size, int) else size
-        if not (MIN_SIDE <= width <= MAX_SIDE and MIN_SIDE <= height <= MAX_SIDE):
-            raise InputError(
-                f"cannot make a picture of {width}x{height}: keep each side from {MIN_SIDE} to {MAX_SIDE}"
-            )
+        view = Framing(("whole" if size == SOURCE else "head") if framing is None else framing, zoom, pan)
         _checked_source(tongue_from)
         # The pictures come first: they are refused quickly, while full-size weights take long to load.
-        photo, name = _read(portrait)
-        behind = choose_background(background, (width, height))
+        photo, name, outlined = _read(portrait, face, fit)
+        behind = choose_background(background, chosen_size(size, photo.shape))
         chosen = choose_weights(weights, device, segmenter)
         steps = choose_steps(steps, chosen)
         runtime = choose_runtime("cpu" if chosen.any_paper else device)
-        reenactor = cls(photo, name, runtime, (width, height), steps, label, behind, chosen)
+        sitting = Sitting(photo, name, StillTracker(), outlined.turns if outlined else None)
+        found, sides = sitting.portrait(face, outlined), chosen_size(size, sitting.image.shape)
+        behind = behind.fitted_to(sides)
+        reenactor = cls(found, name, runtime, sides, steps, label, behind, chosen, view, sitting.tracker)
         reenactor.tongue, reenactor.tongue_from = tongue, tongue_from
         return reenactor
 
@@ -170,15 +182,36 @@ class Reenactor:
         """The portrait with no driver."""
         return self._executor.rest()
 
-    def set_portrait(self, portrait: ImageSource | None) -> None:
+    def set_portrait(
+        self,
+        portrait: ImageSource | None,
+        *,
+        face: int | None = None,
+        fit: FitSource | None = None,
+        framing: str | None = None,
+        zoom: float | None = None,
+        pan: tuple[float, float] | None = None,
+    ) -> None:
         """Prepare another portrait on this thread, then swap it in between two frames."""
         self._own_avatar()
-        avatar = lift(find_portrait(*_read(portrait), self._still), self._size, self._still)
-        with self._swapping:
-            self._set_avatar(avatar, self._background)
+        photo, name, outlined = _read(portrait, face, fit)
+        with self._preparing:
+            view = self._framing.changed(framing, zoom, pan)
+            found = Sitting(photo, name, self._still, outlined.turns if outlined else None).portrait(
+                face, outlined
+            )
+            self._wear(with_matte(found, self._still), view)
+
+    def set_framing(
+        self, framing: str | None = None, *, zoom: float | None = None, pan: tuple[float, float] | None = None
+    ) -> None:
+        """Likewise, frame the portrait anew. What is left out stays as it is."""
+        self._own_avatar()
+        with self._preparing:
+            self._wear(self._portrait, self._framing.changed(framing, zoom, pan))
 
     def set_background(self, background: ImageSource) -> None:
-        """ "photo", "blur", a colour's name or #rrggbb, or a picture's path or binary file."""
+        """ "photo", "blur", "transparent", a colour's name or #rrggbb, or a picture's path or binary file."""
         chosen = choose_background(background, self._size)
         with self._swapping:
             self._set_avatar(self._own_avatar(), chosen)
@@ -255,6 +288,19 @@ class Reenactor:
         return self._size
 
     @property
+    def transparent(self) -> bool:
+        """Whether the pictures are RGBA."""
+        return self._background.has_alpha
+
+    @property
+    def view(self) -> dict[str, Any]:
+        """For the studio: the framing as it was followed, and where everyone's face is in the picture."""
+        avatar, portrait = self._own_avatar(), self._portrait
+        kind, zoom, pan = astuple(avatar.framing)
+        faces = {"face": portrait.number, "faces": avatar.faces, "doubt": portrait.doubt}
+        return {"framing": kind, "zoom": zoom, "pan": pan, **faces}
+
+    @property
     def device(self) -> str:
         return self._paper_device or self._runtime.name
 
@@ -277,6 +323,12 @@ class Reenactor:
         if self._avatar is None:
             raise InputError("another tool's backbone draws the portrait and its background: set them there")
         return self._avatar
+
+    def _wear(self, portrait: Portrait, framing: Framing) -> None:
+        avatar = lift(portrait, self._size, self._still, framing=framing)
+        with self._swapping:
+            self._set_avatar(avatar, self._background)
+            self._portrait, self._framing = portrait, framing
 
     def _set_avatar(self, avatar: Avatar, background: Background) -> None:
         self._executor.set_avatar(avatar, background)
@@ -312,6 +364,10 @@ def _checked_source(source: str) -> str:
     return source
 
 
-def _read(portrait: ImageSource | None) -> tuple[np.ndarray, str]:
+def _read(
+    portrait: ImageSource | None, face: int | None, fit: FitSource | None
+) -> tuple[np.ndarray, str, Fit | None]:
     source = SAMPLE_PORTRAIT if portrait is None else portrait
-    return load_image(source, PORTRAIT_SIDE), describe(source)
+    if face is not None:
+        checked_number(face)
+    return load_with_alpha(source, PORTRAIT_SIDE), describe(source), None if fit is None else read_fit(fit)

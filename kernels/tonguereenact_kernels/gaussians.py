@@ -9,6 +9,8 @@ Posed vertices are (V, 7): x and y in pixels, with centres at +0.5; nearness, wh
 NEARNESS_POWER to weigh a Gaussian; opacity, which a triangle takes from its first corner; light; and the
 strength of each crease map. A Gaussian's *shade* is the light plus its creases times their strengths, and its
 colour is multiplied by 1 + shade * TINT.
+
+A background is RGB or, with straight alpha, RGBA. The picture is of the same kind.
 """
 
 from typing import Any, NamedTuple

@@ -5,12 +5,15 @@ from typing import cast
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 from tonguereenact_stream.media import Picture, Size
+from tonguereenact_stream.pictures import flattened, with_alpha
 
 # FFmpeg's numbers for the matrix tag, which are not those of av's Colorspace.
 BT709, UNTAGGED, BT601 = 1, 2, 6
+OPAQUE, WITH_ALPHA = "yuv420p", "yuva420p"
+STACK_GAP = 2
 _HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 _STRIP = 256  # rows that stay in the cache, and are too few for OpenCV to wake its threads
 
@@ -30,8 +33,8 @@ def even(size: Size) -> Size:
     return size[0] + size[0] % 2, size[1] + size[1] % 2
 
 
-def tag_colours(codec: av.VideoCodecContext, matrix: int) -> None:
-    codec.pix_fmt = "yuv420p"
+def tag_colours(codec: av.VideoCodecContext, matrix: int, pixels: str = OPAQUE) -> None:
+    codec.pix_fmt = pixels
     codec.colorspace = matrix
     codec.color_range = ColorRange.MPEG
     codec.color_primaries = ColorPrimaries.BT709
@@ -60,19 +63,64 @@ class Converter:
         )
         return cast(Picture, np.ascontiguousarray(rgb.to_ndarray()))
 
-    def to_yuv(self, rgb: Picture, matrix: int) -> av.VideoFrame:
-        height, width = rgb.shape[:2]
-        if height % 2 or width % 2:
-            rgb = cv2.copyMakeBorder(rgb, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
-            height, width = rgb.shape[:2]
-        # OpenCV does this faster than FFmpeg's scaler.
-        packed = np.empty((height * 3 // 2, width), np.uint8)
-        chroma = packed[height:].reshape(2, height // 2, width // 2)
-        for top in range(0, height, _STRIP):
-            luma, *colours = cv2.split(cv2.transform(rgb[top : top + _STRIP], _TO_YUV[matrix]))
-            packed[top : top + len(luma)] = luma
-            for full, half in zip(colours, chroma[:, top // 2 : (top + _STRIP) // 2], strict=True):
-                cv2.resize(full, half.shape[::-1], half, interpolation=cv2.INTER_AREA)
-        frame = av.VideoFrame.from_numpy_buffer(packed, format="yuv420p")
-        frame.colorspace, frame.color_range = matrix, ColorRange.MPEG
+    def to_yuv(self, picture: Picture, matrix: int, pixels: str = OPAQUE) -> av.VideoFrame:
+        """Alpha is added or flattened, as the pixel format needs."""
+        picture = _padded(picture)
+        if pixels not in (OPAQUE, WITH_ALPHA):
+            frame = self._reformatter.reformat(
+                av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(with_alpha(picture)), format="rgba"),
+                format=pixels,
+                dst_colorspace=Colorspace.ITU709 if matrix == BT709 else Colorspace.ITU601,
+                dst_color_range=ColorRange.MPEG,
+                threads=1,
+            )
+            # FFmpeg widens alpha by a shift, which would leave nothing quite opaque.
+            alpha = np.frombuffer(memoryview(frame.planes[3]), np.uint16)
+            alpha |= alpha >> 8
+            return frame
+        frame, planes = _new_frame(picture.shape[1], len(picture), pixels, matrix)
+        if pixels == WITH_ALPHA:
+            picture = with_alpha(picture)
+            planes[3][:] = cv2.extractChannel(picture, 3)
+        _fill(planes, picture, matrix, flatten=pixels == OPAQUE)
         return frame
+
+    def to_stacked_yuv(self, picture: Picture, matrix: int) -> av.VideoFrame:
+        """The picture over black, then STACK_GAP rows, then its alpha as grey: for codecs that have none."""
+        picture = with_alpha(_padded(picture))
+        height, width = picture.shape[:2]
+        frame, (luma, *chroma) = _new_frame(width, 2 * height + STACK_GAP, OPAQUE, matrix)
+        _fill([luma, *chroma], picture, matrix, flatten=True)
+        luma[-height:] = cv2.convertScaleAbs(cv2.extractChannel(picture, 3), alpha=219 / 255, beta=16)
+        luma[height:-height] = luma[[height - 1, -height]]
+        for plane in chroma:
+            plane[height // 2 :] = 128
+        return frame
+
+
+def _padded(picture: Picture) -> Picture:
+    height, width = picture.shape[:2]
+    if height % 2 or width % 2:
+        return cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    return picture
+
+
+def _new_frame(width: int, height: int, pixels: str, matrix: int) -> tuple[av.VideoFrame, list[np.ndarray]]:
+    frame = av.VideoFrame(width, height, pixels)
+    frame.colorspace, frame.color_range = matrix, ColorRange.MPEG
+    rows = [np.asarray(memoryview(plane)).reshape(-1, plane.line_size) for plane in frame.planes]
+    return frame, [
+        each[: plane.height, : plane.width] for each, plane in zip(rows, frame.planes, strict=True)
+    ]
+
+
+def _fill(planes: list[np.ndarray], picture: Picture, matrix: int, flatten: bool) -> None:
+    """OpenCV does this faster than FFmpeg's scaler."""
+    for top in range(0, len(picture), _STRIP):
+        strip = picture[top : top + _STRIP]
+        rgb = flattened(strip) if flatten else cv2.cvtColor(strip, cv2.COLOR_RGBA2RGB)
+        luma, *colours = cv2.split(cv2.transform(rgb, _TO_YUV[matrix]))
+        planes[0][top : top + len(luma)] = luma
+        for full, plane in zip(colours, planes[1:], strict=False):
+            half = plane[top // 2 : (top + len(luma)) // 2]
+            half[:] = cv2.resize(full, half.shape[::-1], interpolation=cv2.INTER_AREA)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Picture = NDArray[np.uint8]
-"""RGB, (height, width, 3)."""
+"""RGB, (height, width, 3). A processor's may be RGBA, with straight alpha."""
 
 Samples = NDArray[np.int16]
 """Stereo at SAMPLE_RATE, (count, 2)."""

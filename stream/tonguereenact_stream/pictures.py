@@ -6,6 +6,21 @@ import numpy as np
 from tonguereenact_stream.media import Picture, Size
 
 
+def has_alpha(picture: Picture) -> bool:
+    return picture.shape[2] == 4
+
+
+def flattened(picture: Picture) -> Picture:
+    """RGB, for an output with no alpha: what is transparent lies over black."""
+    if not has_alpha(picture):
+        return picture
+    return cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_RGBA2mRGBA), cv2.COLOR_RGBA2RGB)
+
+
+def with_alpha(picture: Picture) -> Picture:
+    return picture if has_alpha(picture) else cv2.cvtColor(picture, cv2.COLOR_RGB2RGBA)
+
+
 def letterbox(rgb: Picture, size: Size, fill: tuple[float, ...] = (0, 0, 0)) -> Picture:
     """The whole picture, as large as fits, centred on a plain colour."""
     height, width = rgb.shape[:2]

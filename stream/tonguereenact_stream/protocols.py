@@ -2,12 +2,15 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol
 
 from tonguereenact_stream.media import Frame, Picture, Size, Sound
 
 MAX_STRENGTH = 2  # of a control that is 1 by default
 TONGUE_SOURCES = ("camera", "model")
+FRAMINGS = ("head", "whole")
+ZOOMS = (0.25, 8)  # the least and the most
+MAX_PAN = 1  # in the frame's width or height
 
 Emit = Callable[[Frame | Sound], None]
 
@@ -26,6 +29,10 @@ class Processor(Protocol):
 
     @property
     def size(self) -> Size: ...
+
+    @property
+    def transparent(self) -> bool:
+        """Whether its pictures are RGBA."""
 
     @property
     def device(self) -> str: ...
@@ -49,11 +56,39 @@ class ControlledProcessor(Processor, Protocol):
     expression_strength: float
     head_strength: float
 
-    def set_portrait(self, file: BinaryIO, /) -> None: ...
+    @property
+    def view(self) -> Mapping[str, Any]:
+        """`framing`, `zoom`, `pan`, the chosen `face` of the boxes in `faces`, and any `doubt` of its fit."""
+
+    def set_portrait(
+        self,
+        file: BinaryIO,
+        /,
+        *,
+        face: int | None,
+        fit: Mapping[str, Any] | None,
+        framing: str,
+        zoom: float,
+        pan: tuple[float, float],
+    ) -> None: ...
+
+    def set_framing(self, framing: str, *, zoom: float, pan: tuple[float, float]) -> None: ...
 
     def set_background(self, background: str | BinaryIO, /) -> None: ...
 
     def recalibrate(self) -> None: ...
+
+
+class Editor(Protocol):
+    """One picture, open for correcting. A *fit* is JSON, which only the page and the editor read."""
+
+    picture: Picture
+
+    def fits(self) -> Mapping[str, Any]: ...
+
+    def preview(self, fit: Mapping[str, Any]) -> Picture: ...
+
+    def keep(self, fit: Mapping[str, Any] | None) -> None: ...
 
 
 class Source(Protocol):

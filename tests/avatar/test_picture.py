@@ -7,6 +7,7 @@ import pytest
 from tonguereenact.avatar.accessories import wears_glasses
 from tonguereenact.avatar.backgrounds import choose_background
 from tonguereenact.avatar.framing import frame_portrait
+from tonguereenact.avatar.matting import with_matte
 from tonguereenact.avatar.portrait import Portrait
 from tonguereenact.avatar.renderer import at_rest
 from tonguereenact.avatar.rig import LASHES
@@ -84,7 +85,7 @@ def test_a_portrait_with_an_open_mouth_rests_as_it_is_and_shuts(posable, still):
 
 
 def test_an_open_mouth_shows_teeth_and_a_dark_inside(posable):
-    picture, landmarks, _ = posable.render(posed(jaw=0.15))
+    picture, landmarks, *_ = posable.render(posed(jaw=0.15))
     x, top, bottom = round(landmarks[13, 0]), round(landmarks[13, 1]), round(landmarks[14, 1])
     column = picture[top + 1 : bottom - 1, x - 6 : x + 6].mean((1, 2))
     assert column[: len(column) // 3].max() > 130
@@ -126,7 +127,7 @@ def test_a_picture_fills_the_background_and_blur_softens_the_photos(tmp_path):
 @pytest.mark.parametrize("columns", [slice(None), slice(110, -110)], ids=["square", "upright"])
 def test_any_size_is_framed_like_a_webcam(sample_photo, still, size, columns):
     framed = PosableAvatar(sample_photo[:, columns].copy(), "sample", size, still)
-    picture, landmarks, _ = framed.render(at_rest())
+    picture, landmarks, *_ = framed.render(at_rest())
     (left, top), (right, bottom) = landmarks.min(0) / size, landmarks.max(0) / size
     assert picture.shape == (size[1], size[0], 3)
     assert (left + right) / 2 == pytest.approx(0.5, abs=0.06)
@@ -140,7 +141,7 @@ def test_a_close_up_gets_no_room_above_its_cut_head(sample_photo, still, size):
     top, side = int(landmarks[:, 1].min()), int(1.3 * Placement.of(landmarks).width)
     left = int(landmarks[:, 0].mean()) - side // 2
     close_up = Portrait(sample_photo[top : top + side, left : left + side], landmarks - (left, top, 0))
-    canvas = frame_portrait(close_up, size)
+    canvas = frame_portrait(with_matte(close_up, still), size)
     assert canvas.photo[0].start <= canvas.frame[0].start
 
 
@@ -152,7 +153,7 @@ def test_glasses_are_noticed_and_worn(sample_photo, still):
         cv2.circle(framed, eye, round(0.16 * width), (30, 25, 25), 4)
     cv2.line(framed, (left[0] + 35, left[1]), (right[0] - 35, right[1]), (30, 25, 25), 4)
     seen = [
-        wears_glasses(frame_portrait(Portrait(photo, landmarks), (512, 512)))
+        wears_glasses(frame_portrait(with_matte(Portrait(photo, landmarks), still), (512, 512)))
         for photo in (sample_photo, framed)
     ]
     assert seen == [False, True]
@@ -181,7 +182,7 @@ def test_a_brow_moves_and_keeps_its_thickness(posable, shapes):
 
 @pytest.mark.parametrize(("crease", "point"), [("frown", 9), ("forehead", 151), ("smileLeft", 426)])
 def test_a_crease_darkens_its_own_part_of_the_face_alone(posable, crease, point):
-    smooth, landmarks, _ = posable.render(acting())
+    smooth, landmarks, *_ = posable.render(acting())
     darker = (smooth.astype(int) - posable.render(acting(crease)).picture).mean(2)
     rows, columns = np.nonzero(darker > 10)
     middle = np.array([columns.mean(), rows.mean()])

@@ -8,10 +8,9 @@ import pytest
 from PIL import ExifTags, Image
 
 from tonguereenact import InputError
-from tonguereenact.avatar.portrait import find_portrait
+from tonguereenact.avatar.sitting import PORTRAIT_SIDE, find_portrait
 from tonguereenact.core import images
 from tonguereenact.core.images import load_image, save_image
-from tonguereenact.reenactor import PORTRAIT_SIDE
 
 
 @pytest.fixture(scope="module")

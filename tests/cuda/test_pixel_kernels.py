@@ -45,7 +45,7 @@ def scene(avatar):
 @pytest.mark.parametrize("seed", range(8))
 def test_crop_and_blend_match_their_references(pixels, seed):
     torch.manual_seed(seed)
-    image = torch.randint(256, (37, 53, 3), dtype=torch.uint8)
+    image = torch.randint(256, (37, 53, 3 + seed % 2), dtype=torch.uint8).clamp(min=9)
     matrix = torch.eye(2, 3) + torch.randn(2, 3) * torch.tensor([0.3, 0.3, 20])
     window = torch.rand(19, 23, 4) * torch.tensor([255, 255, 255, 1])
     assert gap(pixels.crop(image, matrix, 31), windows.crop(image, matrix, 31)) <= 1
@@ -60,6 +60,13 @@ def test_a_clear_window_changes_nothing_whatever_it_holds(pixels):
 
 def test_the_fused_splat_matches_its_reference(pixels, scene):
     assert cv2.PSNR(pixels.splat(*scene).numpy(), splat(*scene).numpy()) > 70
+
+
+def test_the_fused_splat_draws_the_references_alpha(pixels, scene):
+    clear = torch.zeros(*SIZE[::-1], 4, dtype=torch.uint8)
+    fast, reference = pixels.splat(*scene[:2], clear), splat(*scene[:2], clear)
+    assert gap(fast[..., 3], reference[..., 3]) <= 1 and 0.2 < (fast[..., 3] == 0).float().mean() < 0.8
+    assert gap(*(each[reference[..., 3] > 8] for each in (fast, reference))) <= 1
 
 
 @pytest.mark.parametrize("wild", [torch.nan, torch.inf, -1e30])

@@ -6,6 +6,7 @@ import torch
 
 from tonguereenact import Reenactor
 from tonguereenact.avatar.backgrounds import Background
+from tonguereenact.avatar.refining import REFINING
 from tonguereenact.avatar.rig import POSED_VERTICES, POSING
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.core.torch_runtime import TorchRuntime
@@ -18,7 +19,7 @@ from tonguereenact_engines.llvm.runner import CompiledRunner
 from tonguereenact_kernels.gaussians import FIELDS, Gaussians
 
 
-@pytest.mark.parametrize("stage", [DETECTOR, MATTE, *every_stage()], ids=lambda stage: stage.name)
+@pytest.mark.parametrize("stage", [DETECTOR, MATTE, REFINING, *every_stage()], ids=lambda stage: stage.name)
 def test_a_stage_runs_on_the_meta_device(stage):
     runner = EagerRunner(stage, "meta")
     outputs = runner(*map(runner.zeros, stage.inputs.values()))
@@ -64,7 +65,7 @@ def test_a_stage_is_made_again_when_anything_that_it_uses_changes(stage, names):
 
 
 def test_no_stages_machine_code_is_turned_away_here():
-    stages = [DETECTOR, MATTE, *every_stage()]
+    stages = [DETECTOR, MATTE, REFINING, *every_stage()]
     assert all(isinstance(CpuRuntime().load(stage), CompiledRunner) for stage in stages)
 
 

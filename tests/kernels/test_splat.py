@@ -29,6 +29,12 @@ def vertices(points, nearness=1.0):
     return np.column_stack(np.broadcast_arrays(*points.T, nearness, 1.0, 0, 0, 0)).astype(np.float32)
 
 
+def seen(picture):
+    """Where a pixel is nearly clear, its colour hardly counts."""
+    alpha = picture[..., 3:]
+    return np.dstack([picture[..., :3] * (alpha / 255 if alpha.size else 1.0), alpha])
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_the_cpu_kernel_draws_what_the_reference_draws(seed):
     random = np.random.default_rng(seed)
@@ -43,7 +49,8 @@ def test_the_cpu_kernel_draws_what_the_reference_draws(seed):
             creases=random.uniform(-0.3, 0.3, gaussians.creases.shape).astype("f4")
         )
         posed[:, LIGHT:] = random.uniform(-0.3, 1, (len(posed), 3)) * (0.3, 1, 1)
-    background = random.integers(0, 256, (70 + seed, 61, 3), np.uint8)
+    background = random.integers(0, 256, (70 + seed, 61, 3 + seed // 4), np.uint8)
+    background[::2, :, 3:] = 0
 
     expected = reference.splat(
         Gaussians(*map(torch.tensor, gaussians)), *map(torch.tensor, (posed, background))
@@ -51,9 +58,20 @@ def test_the_cpu_kernel_draws_what_the_reference_draws(seed):
     drawn = splat(gaussians, posed, background)
     assert (drawn != background).mean() > 0.05
     # The CPU kernel drops the faintest tail of a falloff, which shows only on a mesh's outermost pixels.
-    error = np.abs(drawn.astype(int) - expected.numpy())
+    error = np.abs(seen(drawn) - seen(expected.numpy()))
     assert np.percentile(error, 99.5) <= 1
     assert error.mean() < 0.1
+
+
+def test_a_transparent_picture_over_a_background_is_the_picture_drawn_on_it():
+    random = np.random.default_rng(0)
+    gaussians, _ = cloth(random, layers=(0, 2))
+    posed = vertices(np.concatenate([GRID, GRID + 9.3]))
+    background = random.integers(0, 256, (60, 70, 3), np.uint8)
+    clear = splat(gaussians, posed, np.zeros((60, 70, 4), np.uint8))
+    laid = seen(clear)[..., :3] + background * (1 - clear[..., 3:] / 255)
+    assert np.abs(laid - splat(gaussians, posed, background))[12:38, 12:38].max() < 2
+    assert not clear[55:].any()
 
 
 def test_the_number_of_threads_changes_nothing():

@@ -10,7 +10,7 @@ from tonguereenact_kernels.reference import windows as reference
 def scene(seed):
     """A soft picture, and a window that may hang over its edge."""
     random = np.random.default_rng(seed)
-    image = cv2.GaussianBlur(random.integers(0, 256, (90, 120, 3), np.uint8), (0, 0), 1)
+    image = cv2.GaussianBlur(random.integers(0, 256, (90, 120, 3 + seed % 2), np.uint8), (0, 0), 1)
     scale, angle = random.uniform(0.5, 2), random.uniform(-3, 3)
     cos, sin = scale * np.cos(angle), scale * np.sin(angle)
     matrix = np.array([[cos, -sin, random.uniform(10, 110)], [sin, cos, random.uniform(10, 80)]], np.float32)

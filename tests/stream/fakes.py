@@ -68,6 +68,8 @@ class FakeProcessor:
         self.tongue_from = "camera"
         self.eye_contact, self.expression_strength, self.head_strength = False, 1.0, 1.0
         self.background = "photo"
+        self.view = {"framing": "head", "zoom": 1, "pan": (0, 0), "face": 1, "doubt": ""}
+        self.view["faces"] = [[0.1, 0.2, 0.4, 0.8], [0.6, 0.2, 0.9, 0.8]]
         self.recalibrations = self.resets = self.failures_to_come = 0
         self.last_size = self.last_number = None
 
@@ -77,10 +79,10 @@ class FakeProcessor:
             self.failures_to_come -= 1
             raise RuntimeError("a bad frame")
         self.last_size, self.last_number = (rgb.shape[1], rgb.shape[0]), read_stamp(rgb)
-        picture = self.rest()
+        picture = self.rest()[..., :3].copy()
         if self.grainy:  # takes real room in a file, and many packets a frame
             picture[-32:] = np.random.default_rng(self.last_number).integers(90, 160, picture[-32:].shape)
-        return stamp(picture, self.last_number)
+        return self._cut_out(stamp(picture, self.last_number))
 
     def begin(self, rgb, when=None):
         picture = self(rgb, when)
@@ -90,7 +92,18 @@ class FakeProcessor:
         return self(rgb)
 
     def rest(self):
-        return stamp(np.full((self.size[1], self.size[0], 3), self.colour, np.uint8), 0)
+        return self._cut_out(stamp(np.full((self.size[1], self.size[0], 3), self.colour, np.uint8), 0))
+
+    @property
+    def transparent(self):
+        return self.background == "transparent"
+
+    def _cut_out(self, picture):
+        """The right quarter is clear, and the quarter beside it half so."""
+        if not self.transparent:
+            return picture
+        alpha = np.array([255, 255, 128, 0], np.uint8)[np.arange(self.size[0]) * 4 // self.size[0]]
+        return np.dstack([picture, np.broadcast_to(alpha, picture.shape[:2])])
 
     def reset(self):
         self.resets += 1
@@ -98,8 +111,12 @@ class FakeProcessor:
     def recalibrate(self):
         self.recalibrations += 1
 
-    def set_portrait(self, file):
+    def set_portrait(self, file, face=None, fit=None, **framing):
         self.colour = colour_of(load_image(file))
+        self.view = self.view | framing | {"face": face or 1}
+
+    def set_framing(self, **framing):
+        self.view = self.view | framing
 
     def set_background(self, background):
         self.background = background if isinstance(background, str) else colour_of(load_image(background))

@@ -84,8 +84,9 @@ def reenact():
             mouth = replace(mouth, **{name: array(np.float32(value)) for name, value in read.items()})
             picture = array(avatar.rgb.copy())
             site = survey(picture, array(points), array(bite), mouth.pose)
+            inks = array(np.zeros((2, 4), np.float32))
             (picture,) = draw(
-                picture, *site, *((shown, running) if modelled else (mouth, shown, running, dt))
+                picture, *site, *((inks, shown, running) if modelled else (mouth, shown, running, dt))
             )
         return runtime.read(picture)
 

@@ -113,7 +113,8 @@ def _scatter_evenly(patch: Patch, offset: int) -> tuple[np.ndarray, ...]:
     values[:, ALPHA] = sample(patch.alpha, points)
     for channel in range(ALPHA):
         values[:, channel] = sample(patch.colour[..., channel], points) * values[:, ALPHA]
-    values[:, WEIGHT], values[:, COVER] = 1, 1 / FLAT_SUM
+    values[:, WEIGHT] = 1
+    values[:, COVER] = (1 if patch.cover is None else sample(patch.cover, points)) / FLAT_SUM
     return owner + offset, barycentric, values, np.zeros(len(owner), int), np.zeros(len(owner), np.float32)
 
 

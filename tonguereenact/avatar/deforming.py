@@ -3,7 +3,7 @@
 import numpy as np
 from torch import Tensor, nn
 
-from tonguereenact.avatar.rig import Rig
+from tonguereenact.avatar.rig import DRAWN_LIDS_MEET, Rig
 from tonguereenact.core.tensors import constant, mix, ramp, within
 from tonguereenact.tracking import anatomy, topology
 from tonguereenact.tracking.expression import tongue_out
@@ -19,7 +19,7 @@ _THINNEST_LIP = 0.4  # of its own thickness
 _MOST_WIDENED = 0.35  # of the mouth's width
 _LID_OVERLAP = 0.08  # of the eye's opening
 _LASH_DROP = 0.08  # likewise: shut lashes cover the lower lid's pale rim
-_WIDEST_EYE = 1.6  # likewise
+_WIDEST_EYE, _WIDEST_DRAWN_EYE = 1.6, 1.06  # likewise
 _NARROWEST_OWN = 0.3  # of its usual opening, in the photo
 _EYEBALL_BULGE = 0.012  # in face widths: how far forward a lid rolls as it shuts
 
@@ -106,25 +106,52 @@ class Lids(nn.Module):
         return face - self.both @ (self.ripples @ face * (1 - lids).clamp(min=0))
 
 
+class DrawnLids(nn.Module):
+    """The lashes slide over the eye in one piece, and drag none of the hair around it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.upper, self.lower = constant(anatomy.UPPER_LID), constant(anatomy.LOWER_LID)
+        self.eye_of_pair = constant(np.repeat([0, 1], len(anatomy.UPPER_LID) // 2))
+        closing = np.zeros((topology.MESH_POINTS, len(anatomy.UPPER_LID)))
+        for rows, share in (
+            (topology.UPPER_LID_ROWS, DRAWN_LIDS_MEET),
+            (topology.LOWER_LID_ROWS, DRAWN_LIDS_MEET - 1),
+        ):
+            for row in rows[:2]:
+                closing[[point for lid in row for point in lid[1:-1]], range(closing.shape[1])] = share
+        self.closing = constant(closing)
+
+    def forward(self, face: Tensor, lids: Tensor, photographed: Tensor) -> Tensor:
+        opening = photographed[self.lower] - photographed[self.upper]
+        return face + self.closing @ (
+            opening * (1 - lids.clamp(max=_WIDEST_DRAWN_EYE))[self.eye_of_pair, None]
+        )
+
+
 class Deforming(nn.Module):
     """-> the face's (468, 3) points, and how open each eye is, as a share of its opening in the photo."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.room, self.lips, self.lids = RoomForTongue(), Lips(), Lids()
+        self.room, self.lips, self.lids, self.drawn_lids = RoomForTongue(), Lips(), Lids(), DrawnLids()
         self.shutting, self.widening = (constant(eye_opening().clip(*range_)) for range_ in ((-1, 0), (0, 1)))
         self.basis = constant(basis().reshape(len(SHAPES), -1) * ~eye_opening().T.any(1, keepdims=True))
         self.lingering = constant(np.array([name.startswith(tuple(_LINGERING)) for name in SHAPES], float))
+        self.round = constant(np.sin(np.linspace(0, np.pi, len(anatomy.UPPER_LIP) + 2)[1:-1]))
         self.yielding = constant(1 - weights({"eyeWide": 1}))  # large eyes are a face's build
 
     def forward(self, values: FaceValues, rig: Rig) -> tuple[Tensor, Tensor]:
         shapes = given_way(rig.own_shapes * self.lingering, values.shapes, values.engaged * self.yielding)
-        face = rig.face + rig.mobility[:, None] * ((shapes - rig.own_shapes) * rig.reach @ self.basis).view(
-            -1, 3
+        face = (
+            rig.face
+            + rig.relaxing
+            + rig.mobility[:, None] * ((shapes - rig.own_shapes) * rig.reach @ self.basis).view(-1, 3)
         )
         now, own = (
             (1 + self.shutting @ each) * (1 + self.widening @ each) for each in (shapes, rig.own_shapes)
         )
         lids = (now / own.clamp(min=_NARROWEST_OWN)).clamp(0.0, _WIDEST_EYE)
-        face = self.lips(self.room(face, values.tongue), values.lip_gaps, rig.face)
-        return self.lids(face, lids, rig.face), lids
+        gaps = mix(values.lip_gaps, values.lip_gaps[anatomy.LIP_MIDDLE] * self.round, rig.drawn) * rig.gape
+        face = self.lips(self.room(face, values.tongue), gaps, rig.face)
+        return mix(self.lids(face, lids, rig.face), self.drawn_lids(face, lids, rig.face), rig.drawn), lids

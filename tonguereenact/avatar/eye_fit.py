@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from tonguereenact.avatar.framing import FramedPhoto
+from tonguereenact.avatar.outlines import EYE_LOOPS
 from tonguereenact.avatar.painting import blur, sample
 from tonguereenact.tracking import topology
 
@@ -26,10 +27,7 @@ def fit_eyes(framed: FramedPhoto) -> FramedPhoto:
         )
         if radius < _DRAWN_IRIS * framed.placement.width:
             continue
-        rows = [
-            topology.outline(upper[eye], lower[eye])
-            for upper, lower in zip(topology.UPPER_LID_ROWS, topology.LOWER_LID_ROWS, strict=True)
-        ]
+        rows = [loops[eye] for loops in EYE_LOOPS]
         shifts = _lid_shifts(brightness, redness, landmarks[rows[0], :2], centre, radius)
         for row, share in zip(rows, _ROWS_FOLLOW, strict=True):
             landmarks[row, :2] += share * shifts

@@ -1,6 +1,6 @@
 """The face mesh as an avatar wears it: its shape, how freely it moves, and its skin."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -10,6 +10,7 @@ from tonguereenact.avatar.accessories import covered_forehead, wears_glasses
 from tonguereenact.avatar.binding import SOLID_COVER, Patch
 from tonguereenact.avatar.cutout import Cutout
 from tonguereenact.avatar.framing import FramedPhoto
+from tonguereenact.avatar.outlines import EYE_LOOPS
 from tonguereenact.avatar.painting import (
     depth_inside,
     distance_to_loops,
@@ -27,7 +28,6 @@ SHUT_GAP = 0.016  # in face widths: closer lips than this count as shut
 _BROWS_BEHIND_GLASSES = 0.55  # of their movement; any more would bend the frames
 _ROOM = (0.85, 0.8, 0.6), 1.4  # the least and the most that `_room` counts as, against the mean face's
 _THIN = 2  # pixels
-_EYES = [topology.outline(*lids) for lids in zip(topology.UPPER_LIDS, topology.LOWER_LIDS, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,21 @@ def shape_face(framed: FramedPhoto) -> FaceSurface:
         lenses = (behind > 0.9) & (np.abs(x) < 0.42)
         plane = terms @ np.linalg.lstsq(terms[lenses], points[lenses, 2])[0] - 0.03 * place.width
         points[:, 2] += (plane - points[:, 2]) * behind
+    return surface_of(framed, points, free, _reach(shape), glasses, gap)
 
+
+def surface_of(
+    framed: FramedPhoto,
+    points: np.ndarray,
+    mobility: np.ndarray,
+    reach: np.ndarray,
+    glasses: bool,
+    gap: float,
+) -> FaceSurface:
     owner, depth = rasterise(points[topology.triangles()], *framed.shape)
     filled = fill_smoothly(np.where(owner >= 0, depth, 0)[..., None].repeat(2, 2), owner >= 0)[..., 0]
     whole = ndimage.binary_fill_holes((owner >= 0) | polygon(points[topology.OVAL], framed.shape))
-    return FaceSurface(points, free, _reach(shape), glasses, gap, depth_inside(whole), filled)
+    return FaceSurface(points, mobility, reach, glasses, gap, depth_inside(whole), filled)
 
 
 def _reach(shape: np.ndarray) -> np.ndarray:
@@ -92,7 +102,7 @@ def skin_patch(framed: FramedPhoto, cutout: Cutout, face: FaceSurface) -> Patch:
     """The skin fades into the sheet at its edge. Lips and lids end sharply."""
     unit, triangles = framed.placement.width, topology.triangles()
     to_openings = distance_to_loops(
-        [face.points[loop] for loop in [topology.INNER_LIPS, *_EYES]], framed.shape
+        [face.points[loop] for loop in [topology.INNER_LIPS, *EYE_LOOPS[0]]], framed.shape
     )
     # On a turned head, an eye or the mouth may reach the silhouette.
     near_opening = smoothstep(to_openings, 0.13 * unit, 0.07 * unit) * smoothstep(face.inside, 0.5, 2.5)
@@ -111,11 +121,12 @@ def skin_patch(framed: FramedPhoto, cutout: Cutout, face: FaceSurface) -> Patch:
     )
 
 
-def fold_patch(skin: Patch, unit: float) -> Patch:
+def fold_patch(skin: Patch, unit: float, left_out: np.ndarray | np.bool_ | bool = False) -> Patch:
     """Triangles too thin in the photo to hold a pixel, or facing away. Opened out, they would be holes."""
     sides = (np.roll(skin.on_texture, 1, 1) - skin.on_texture)[..., :2]
     twice_area = sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0]
     thin = twice_area / np.maximum(np.linalg.norm(sides, axis=2).max(1), 1e-6) < _THIN
+    thin &= ~np.asarray(left_out)
     lattice = int(np.ceil(0.04 * unit))
     return Patch(FACE, skin.corners[thin], skin.on_texture[thin], skin.colour, skin.alpha, lattice=lattice)
 
@@ -125,8 +136,7 @@ def without_lips(cutout: Cutout, face: FaceSurface, skin: Patch, unit: float) ->
     from_lips = depth_inside(~polygon(face.points[topology.OUTER_LIPS], skin.alpha.shape))
     hidden = smoothstep(from_lips, 0.08 * unit, 0.04 * unit) * smoothstep(skin.alpha, 0.9, 1)
     cheeks = fill_smoothly(cutout.colour, (hidden < 0.5) & (face.inside > 0.02 * unit))
-    return replace(
-        cutout,
+    return cutout._replace(
         colour=mix(cutout.colour, cheeks, hidden),
         keyed_colour=mix(cutout.keyed_colour, cheeks, hidden),
     )

@@ -5,11 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tonguereenact.avatar.binding import Binding, Patch, bind, repainted
-from tonguereenact.avatar.cutout import cut_out
+from tonguereenact.avatar.cutout import Cutout
+from tonguereenact.avatar.drawn.dressing import drawn_patches
+from tonguereenact.avatar.drawn.face import gape, relaxing, shape_drawn_face, to_usual
+from tonguereenact.avatar.drawn.palette import Palette
 from tonguereenact.avatar.eye_fit import fit_eyes
 from tonguereenact.avatar.eyes import eye_patches, shut_lid_patches
 from tonguereenact.avatar.face import FaceSurface, fold_patch, shape_face, skin_patch, without_lips
-from tonguereenact.avatar.framing import FramedPhoto, frame_portrait
+from tonguereenact.avatar.framing import USUAL_FRAMING, FramedPhoto, Framing, frame_portrait
+from tonguereenact.avatar.matting import with_matte
 from tonguereenact.avatar.mouth import mouth_patches
 from tonguereenact.avatar.painting import sample, smoothstep
 from tonguereenact.avatar.parts import Parts
@@ -24,69 +28,90 @@ from tonguereenact.avatar.rig import (
     SKULL_CENTRE,
     Rig,
 )
+from tonguereenact.avatar.scenery import part_scene
 from tonguereenact.avatar.sheet import FREE_BAND, Sheet, grid_triangles, lay_sheet
-from tonguereenact.avatar.skin import Skin, normals, read_skin
+from tonguereenact.avatar.skin import UNLIT, Skin, normals, read_skin
 from tonguereenact.avatar.teeth import jaw_moves, teeth_patches
 from tonguereenact.tracking import anatomy
-from tonguereenact.tracking.stages import FaceValues
+from tonguereenact.tracking.stages import VALUE_SIZES, FaceValues
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact.tracking.topology import MESH_POINTS
 from tonguereenact_kernels.cpu.splat import splat
 from tonguereenact_kernels.gaussians import ALPHA, FIELDS, LIGHT, WEIGHT, Gaussians
 
 _LIMITS = np.radians([38, 28, 35])  # yaw, pitch and roll from a frontal photo; the last fifth is eased into
+_DRAWN_LIMITS = np.radians([28, 20, 35])  # lines bend more visibly than skin
 _TIGHTEST_LIMIT = np.radians(10)
 _FIT_ROUNDS = 2
 
 
 @dataclass(frozen=True)
 class Avatar:
-    """All in numpy arrays."""
+    """All in numpy arrays. The pictures are uint8, at the output's size."""
 
     gaussians: Gaussians
     keyed: Gaussians  # for another background: without the rim that joins the person to their own
     rig: Rig
-    background: np.ndarray  # uint8: the photo without its person, at the output's size
-    photo: np.ndarray  # uint8: the photo as it is framed, black where it does not reach
+    background: np.ndarray  # the photo without what moves
+    room: np.ndarray  # the photo without its person
+    still: np.ndarray | None  # RGBA: the parts of the person that are too far from the head to move
+    photo: np.ndarray  # the photo as it is framed, black where it does not reach
+    framing: Framing  # these two are as in `FramedPhoto`
+    faces: list[list[float]]
 
 
 def lift(
-    portrait: Portrait, size: tuple[int, int], tracker: StillTracker, own: FaceValues | None = None
+    portrait: Portrait,
+    size: tuple[int, int],
+    tracker: StillTracker,
+    own: FaceValues | None = None,
+    framing: Framing = USUAL_FRAMING,
 ) -> Avatar:
     """`own` is the photo's own expression, where it is known without the reader."""
-    framed = frame_portrait(portrait, size)
-    own = own or tracker.values(framed.image, framed.landmarks)
-    framed = fit_eyes(framed)
-    cutout = cut_out(framed, tracker)
-    face = shape_face(framed)
+    whole = frame_portrait(with_matte(portrait, tracker), size, framing)
+    framed, cutout, backdrop = part_scene(whole)
+    parts, unit = Parts(), framed.placement.width
+    if framed.drawn:
+        own, face = own or FaceValues(*map(np.zeros, VALUE_SIZES)), shape_drawn_face(framed)
+    else:
+        own, framed = own or tracker.values(framed.image, framed.landmarks), fit_eyes(framed)
+        face = shape_face(framed)
     sheet = lay_sheet(framed, cutout, face)
-    face, face_recess = _meet_sheet(face, sheet, framed.placement.width)
+    face, face_recess = _meet_sheet(face, sheet, unit)
+    if framed.drawn:
+        palette, lighting = Palette.of(framed, face), UNLIT
+        skin, *patches = drawn_patches(framed, cutout, face, palette, parts)
+    else:
+        palette, lighting = None, read_skin(framed.image, face.points)
+        skin, *patches = _photo_patches(framed, cutout, face, own, lighting, parts)
 
-    parts, cells = Parts(), grid_triangles(GRID, GRID)
-    skin = skin_patch(framed, cutout, face)
-    cutout = without_lips(cutout, face, skin, framed.placement.width)
-    lighting = read_skin(framed.image, face.points)
-    binding = bind(
-        [
-            Patch(SHEET, cells + MESH_POINTS, sheet.points[cells], cutout.colour, cutout.alpha),
-            *teeth_patches(framed, face, own.shapes, lighting.light, parts),
-            *(patch for eye in (0, 1) for patch in eye_patches(framed, face.points, parts, eye)),
-            *mouth_patches(framed, face, parts),
-            skin,
-            fold_patch(skin, framed.placement.width),
-            *(patch for eye in (0, 1) for patch in shut_lid_patches(framed, face, eye)),
-        ]
-    )
+    cutout, cells = without_lips(cutout, face, skin, unit), grid_triangles(GRID, GRID)
+    body = Patch(SHEET, cells + MESH_POINTS, sheet.points[cells], cutout.colour, cutout.alpha)
+    binding = bind([body, skin, *patches])
     binding = replace(binding, gaussians=lighting.creased(binding.gaussians, FACE))
-    background = cutout.background.round().clip(0, 255).astype(np.uint8)
     points = np.concatenate([face.points, sheet.points, parts.points])
-    _fit_colours(binding, points, framed, background)
+    _fit_colours(binding, points, framed, cutout.background.round().clip(0, 255).astype(np.uint8), parts)
     recess = np.concatenate([face_recess, sheet.recess, np.zeros(PART_POINTS)])
-    rig = _rig(framed, points, recess, face, sheet, parts, lighting, own)
+    rig = _rig(framed, points, recess, face, sheet, parts, lighting, own, palette)
     keyed = repainted(binding, SHEET, cutout.keyed_colour, cutout.keyed_alpha)
     return Avatar(
-        binding.gaussians, keyed, rig, background[framed.frame].copy(), framed.image[framed.frame].copy()
+        binding.gaussians, keyed, rig, *backdrop, whole.image[whole.frame].copy(), whole.framing, whole.faces
     )
+
+
+def _photo_patches(
+    framed: FramedPhoto, cutout: Cutout, face: FaceSurface, own: FaceValues, lighting: Skin, parts: Parts
+) -> list[Patch]:
+    """The skin comes first."""
+    skin = skin_patch(framed, cutout, face)
+    return [
+        skin,
+        fold_patch(skin, framed.placement.width),
+        *teeth_patches(framed, face, own.shapes, lighting.light, parts),
+        *(patch for eye in (0, 1) for patch in eye_patches(framed, face.points, parts, eye)),
+        *mouth_patches(framed, face, parts),
+        *(patch for eye in (0, 1) for patch in shut_lid_patches(framed, face, eye)),
+    ]
 
 
 def _meet_sheet(face: FaceSurface, sheet: Sheet, unit: float) -> tuple[FaceSurface, np.ndarray]:
@@ -98,10 +123,13 @@ def _meet_sheet(face: FaceSurface, sheet: Sheet, unit: float) -> tuple[FaceSurfa
     return replace(face, points=points), recess * share
 
 
-def _fit_colours(binding: Binding, points: np.ndarray, framed: FramedPhoto, background: np.ndarray) -> None:
+def _fit_colours(
+    binding: Binding, points: np.ndarray, framed: FramedPhoto, background: np.ndarray, parts: Parts
+) -> None:
     """Draw the avatar at rest, and give what it lacks of the photo to the Gaussians that are seen there."""
     vertices = np.zeros((POSED_VERTICES, FIELDS), np.float32)
     vertices[: len(points), :LIGHT] = np.column_stack([points[:, :2], np.ones((len(points), 2))])
+    vertices[len(points) - PART_POINTS : len(points), LIGHT - 1] -= parts.when_shut.sum(1)
     fitted = np.flatnonzero(binding.seen)
     values = binding.gaussians.values
     share = (binding.seen[fitted] * values[fitted, WEIGHT])[:, None]
@@ -121,6 +149,7 @@ def _rig(
     parts: Parts,
     skin: Skin,
     own: FaceValues,
+    palette: Palette | None,
 ) -> Rig:
     place = framed.placement
     shape = place.to_face(points)
@@ -129,11 +158,14 @@ def _rig(
     # Turning on the way the photo is turned folds the far cheek, and turning back shows what it hides.
     turned = place.angles * (1, 1, 0)
     limits = np.array([-1, 1])[:, None] * np.maximum(
-        _LIMITS - np.abs(turned) * np.where(turned * [[-1], [1]] > 0, 0.85, 0.55), _TIGHTEST_LIMIT
+        (_DRAWN_LIMITS if palette else _LIMITS)
+        - np.abs(turned) * np.where(turned * [[-1], [1]] > 0, 0.85, 0.55),
+        _TIGHTEST_LIMIT,
     )
     at_camera = place.angles[:2] * (1, -1)  # the gaze of eyes that look at it
     rig = Rig(
         face=shape[:MESH_POINTS],
+        relaxing=relaxing(shape) * bool(palette),
         mobility=face.mobility,
         reach=face.reach,
         others=shape[MESH_POINTS:].T,
@@ -142,10 +174,16 @@ def _rig(
         eyeballs=parts.eyeballs.T,
         across_iris=parts.across_iris.T,
         follows_head=np.pad(sheet.follows_head, (MESH_POINTS, PART_POINTS), constant_values=1),
+        free=np.pad(sheet.free, (MESH_POINTS, PART_POINTS), constant_values=1),
         widening=recess / place.width * np.tanh((points[:, 0] - middle[0]) / (0.25 * place.width)),
         on_rim=(0.5 + 0.6 * smoothstep(shape[:, 1], -0.2, -0.6))
         * smoothstep(np.hypot(*(points[:, :2] - middle).T) / place.width, 0.25, 0.75),
         only_at_rest=np.pad(parts.only_at_rest, (MESH_POINTS + SHEET_POINTS, 0)),
+        when_shut=parts.when_shut.T,
+        drawn=[palette is not None],
+        gape=[gape(shape) if palette else 1],
+        to_usual=to_usual(shape),
+        inks=palette.inks if palette else np.zeros((2, 4)),
         rotation=place.rotation,
         place=np.array([*(place.origin[:2] - corner), place.width]),
         limits=limits,

@@ -5,6 +5,7 @@ import numpy as np
 from tonguereenact.avatar.binding import Patch
 from tonguereenact.avatar.face import FaceSurface
 from tonguereenact.avatar.framing import FramedPhoto
+from tonguereenact.avatar.outlines import EYE_LOOPS
 from tonguereenact.avatar.painting import depth_inside, mix, polygon, smoothstep
 from tonguereenact.avatar.parts import Parts
 from tonguereenact.avatar.rig import BEHIND, PHOTO_MOUTH
@@ -16,18 +17,19 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def mouth_patches(framed: FramedPhoto, face: FaceSurface, parts: Parts) -> list[Patch]:
-    patches = [_cavity(framed.placement.width, MouthLight(framed, face))]
-    if face.lip_gap > 0:
-        # At rest, an open mouth shows what the photo shows.
-        lips = face.points[topology.OUTER_UPPER_LIP + topology.OUTER_LOWER_LIP]
-        strip = grid_triangles(2, len(lips) // 2)
-        opening = polygon(face.points[topology.INNER_LIPS], framed.shape)
-        alpha = (depth_inside(~opening) < 4).astype(np.float32)
-        corners = strip + parts.add(lips, only_at_rest=True)
-        patches.append(
-            Patch(PHOTO_MOUTH, corners, lips[strip], framed.image, alpha, seen=opening.astype(np.float32))
-        )
-    return patches
+    return [_cavity(framed.placement.width, MouthLight(framed, face)), *photo_mouth(framed, face, parts)]
+
+
+def photo_mouth(framed: FramedPhoto, face: FaceSurface, parts: Parts) -> list[Patch]:
+    """At rest, an open mouth shows what the photo shows."""
+    if not face.lip_gap:
+        return []
+    lips = face.points[topology.OUTER_UPPER_LIP + topology.OUTER_LOWER_LIP]
+    strip = grid_triangles(2, len(lips) // 2)
+    opening = polygon(face.points[topology.INNER_LIPS], framed.shape)
+    alpha = (depth_inside(~opening) < 4).astype(np.float32)
+    corners = strip + parts.add(lips, only_at_rest=True)
+    return [Patch(PHOTO_MOUTH, corners, lips[strip], framed.image, alpha, seen=opening.astype(np.float32))]
 
 
 class MouthLight:
@@ -35,10 +37,7 @@ class MouthLight:
 
     def __init__(self, framed: FramedPhoto, face: FaceSurface) -> None:
         skin = framed.image[face.inside > 0].astype(np.float32)
-        eyes = [
-            topology.outline(*lids) for lids in zip(topology.UPPER_LIDS, topology.LOWER_LIDS, strict=True)
-        ]
-        in_eyes = polygon(face.points[eyes[0]], framed.shape) | polygon(face.points[eyes[1]], framed.shape)
+        in_eyes = np.any([polygon(face.points[loop], framed.shape) for loop in EYE_LOOPS[0]], 0)
         whites = framed.image[in_eyes].astype(np.float32) if in_eyes.any() else skin
         white = whites[whites @ _LUMA >= np.percentile(whites @ _LUMA, 85)].mean(0) + 1
         level = max(white @ _LUMA * 1.1, np.percentile(skin @ _LUMA, 98))
@@ -54,18 +53,21 @@ class MouthLight:
 
 
 def _cavity(unit: float, light: MouthLight) -> Patch:
-    """Stretched between the lips, a little past their inner edges."""
     width, height = int(0.38 * unit) + 2, int(0.26 * unit) + 2
     y, x = np.mgrid[0 : 1 : height * 1j, -1 : 1 : width * 1j]
     floor = smoothstep(np.hypot(x / 0.8, (y - 0.8) / 0.5), 1.05, 0.3) * (
         1 - 0.15 * smoothstep(np.abs(x), 0.14, 0)
     )
+    return between_lips(light(mix(_THROAT, _FLOOR, floor)))
+
+
+def between_lips(colour: np.ndarray) -> Patch:
+    """The ellipse that fills this picture, stretched a little past the lips' inner edges."""
+    height, width = colour.shape[:2]
     across = np.linspace(-1, 1, len(topology.OUTER_UPPER_LIP))
     arch = np.sqrt(1 - across**2)
     points = np.column_stack([np.tile(across, 2), np.concatenate([-arch, arch]), np.zeros(2 * len(arch))])
     strip = grid_triangles(2, len(arch))
     corners = np.array(topology.UPPER_LIP_ROWS[1] + topology.LOWER_LIP_ROWS[1])[strip]
     on_texture = ((points + 1) / 2 * (width, height, 0))[strip]
-    return Patch(
-        BEHIND, corners, on_texture, light(mix(_THROAT, _FLOOR, floor)), np.ones(y.shape, np.float32)
-    )
+    return Patch(BEHIND, corners, on_texture, colour, np.ones((height, width), np.float32))

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+Box = tuple[slice, slice]  # rows, then columns
+
 _SUBPIXEL_BITS = 4
 
 
@@ -26,6 +28,18 @@ def blur(image: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.resize(small, (width, height), interpolation=cv2.INTER_LINEAR)
 
 
+def resized(image: np.ndarray, scale: float) -> np.ndarray:
+    size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def box_around(points: np.ndarray, shape: tuple[int, ...], margin: float = 0) -> Box:
+    """The pixels of a picture that lie among these points."""
+    low, high = np.floor(points[:, :2].min(0) - margin), np.ceil(points[:, :2].max(0) + margin)
+    (left, top), (right, bottom) = np.clip([low, high], 0, shape[1::-1]).astype(int).tolist()
+    return np.s_[top:bottom, left:right]
+
+
 def depth_inside(mask: np.ndarray) -> np.ndarray:
     """Each pixel's distance to the nearest one outside the mask."""
     return np.minimum(cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5), 1e4)
@@ -36,6 +50,18 @@ def polygon(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     mask = np.zeros(shape[:2], np.uint8)
     cv2.fillPoly(mask, [_fixed_point(points)], 1, shift=_SUBPIXEL_BITS)
     return mask > 0
+
+
+def stroke(points: np.ndarray, widths: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """How much of each pixel a line covers that has these widths at these points."""
+    cover, box = np.zeros(shape[:2], np.float32), box_around(points, shape, widths.max() + 1)
+    pixels = np.dstack([*np.mgrid[box][::-1]])[:, :, None] + 0.5 - points[:-1]
+    steps = np.diff(points, axis=0)
+    along = ((pixels * steps).sum(3) / ((steps**2).sum(1) + 1e-9)).clip(0, 1)
+    away = np.linalg.norm(pixels - along[..., None] * steps, axis=3)
+    width = widths[:-1] + np.diff(widths) * along
+    cover[box] = ((width / 2 - away + 0.5).clip(0, 1) * np.minimum(width, 1)).max(2)
+    return cover
 
 
 def distance_to_loops(loops: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:

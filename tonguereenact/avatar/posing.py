@@ -7,6 +7,7 @@ from torch.nn.functional import pad
 
 from tonguereenact.avatar.deforming import Deforming, given_way, shut
 from tonguereenact.avatar.rig import (
+    DRAWN_TEETH,
     FIRST_TOOTH,
     LASH_ROOTS,
     PART_POINTS,
@@ -32,6 +33,7 @@ _SHOULDERS_TURN = 0.07  # the share of the head's turn that the shoulders take,
 _SHOULDERS_SHIFT = [[0.6], [0.35]]  # and of its shift
 _LASH_LIFT = 0.06  # in face widths: shut lashes count as this much nearer than the lower lid
 _LID_ROWS = 0, -0.14, 0.08  # each row's place below its roots, as a share of the eye's opening in the photo
+_DRAWN_SHUT = 0.42, 0.2  # as a drawn eye closes from one to the other, its shut drawing fades in
 _HIDING_DEPTH = 0.025  # a surface this much nearer outweighs another e times
 
 
@@ -59,7 +61,7 @@ class ShutLids(nn.Module):
 
 
 class Posing(nn.Module):
-    """(*FaceValues, *Rig) -> the splatter's vertices, then a `Drawing`'s landmarks and bite."""
+    """(*FaceValues, *Rig) -> the splatter's vertices, then the rest of a `Drawing`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -68,6 +70,8 @@ class Posing(nn.Module):
         self.neck, self.skull = constant(np.array(NECK)[:, None]), constant(np.array(SKULL_CENTRE)[:, None])
         self.shoulders_shift = constant(np.array(_SHOULDERS_SHIFT))
         self.turn_gain = constant(np.array(_TURN_GAIN))
+        self.rigid = constant(topology.RIGID)
+        self.spread_rigid = constant(np.eye(topology.MESH_POINTS)[:, topology.RIGID])
         self.flat = constant(np.eye(2))
         lash_lift = np.zeros((2, VERTICES))
         for row in topology.UPPER_LID_ROWS[:2]:
@@ -75,7 +79,7 @@ class Posing(nn.Module):
                 lash_lift[eye, lid[1:-1]] = _LASH_LIFT
         self.lash_lift = constant(lash_lift)
 
-    def forward(self, *arguments: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, *arguments: Tensor) -> tuple[Tensor, ...]:
         count = len(FaceValues._fields)
         values, rig = FaceValues(*arguments[:count]), Rig(*arguments[count:])
         face, lids = self.deforming(values, rig)
@@ -94,17 +98,26 @@ class Posing(nn.Module):
         shift = head[3:5, None] * mix(
             self.shoulders_shift, torch.ones_like(self.shoulders_shift), rig.follows_head
         )
-        pixels = (points[:2] * head[5].exp() + shift) * rig.place[2] + rig.place[:2, None]
+        photographed = rig.rotation[:2] @ torch.cat([rig.face.T, rig.others], 1)
+        pixels = mix(photographed, points[:2] * head[5].exp() + shift, rig.free)
+        pixels = pixels * rig.place[2] + rig.place[:2, None]
         depth = points[2:] - shut(lids[None]) @ self.lash_lift * values.shown
         nearness = (depth.clamp(-1.2, 1.2) * (-1 / (_HIDING_DEPTH * NEARNESS_POWER))).exp()
         teeth, mesh = slice(FIRST_TOOTH, FIRST_TOOTH + TEETH_POINTS), slice(topology.MESH_POINTS)
         shows, lit = self.teeth(points[:2, teeth].T, points[:2, mesh].T)
         opacity = 1 - rig.only_at_rest * values.shown - pad(1 - shows, (teeth.start, VERTICES - teeth.stop))
+        still_open = (1 - ramp(lids, *_DRAWN_SHUT) * values.shown) @ rig.when_shut
+        opacity = opacity - pad(still_open, (VERTICES - PART_POINTS, 0))
         vertices = torch.cat([pixels, nearness, opacity[None]]).T
         vertices = torch.cat([vertices, self.shut_lids(vertices, lids, values.shown, rig)])
         shades = pad(self.shading(points[:, mesh].T, values, rig), (0, 0, 0, teeth.start - mesh.stop))
         shades = pad(torch.cat([shades, pad(lit[:, None], (0, 2))]), (0, 0, 0, POSED_VERTICES - teeth.stop))
-        return torch.cat([vertices, shades], 1), vertices[mesh, :2], vertices[teeth, :2][self.teeth.biting]
+        upper, lower = vertices[self.teeth.upper_lip, :2], vertices[self.teeth.lower_lip, :2]
+        drawn_bite = torch.stack([mix(upper, lower, DRAWN_TEETH), lower])
+        bite = mix(vertices[teeth, :2][self.teeth.biting], drawn_bite, rig.drawn)
+        rigid = vertices[self.rigid, :2]
+        anchors = vertices[mesh, :2] + self.spread_rigid @ ((rig.to_usual @ rigid - rigid) * rig.drawn)
+        return torch.cat([vertices, shades], 1), anchors, bite, rig.inks * 1
 
     def _from_photo(self, values: FaceValues, rig: Rig) -> Tensor:
         """How far to turn. A pose that the driver began in and the photo already has is not taken twice."""

@@ -7,6 +7,7 @@ import numpy as np
 from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.lift import Avatar
 from tonguereenact.avatar.rig import POSING
+from tonguereenact.core.images import laid_over
 from tonguereenact.core.runtime import Runtime
 from tonguereenact.tracking.stages import VALUE_SIZES, FaceValues
 from tonguereenact_engines import Array
@@ -25,6 +26,7 @@ class Drawing(NamedTuple):
     picture: Array
     landmarks: Array
     bite: Array  # (2, 11, 2) in its pixels: the biting edges of the upper and the lower teeth
+    inks: Array  # (2, 4): a drawn character's tongue and line, as RGBA in 0..1. On a photo they are clear.
 
 
 class Scene(NamedTuple):
@@ -36,11 +38,14 @@ class Scene(NamedTuple):
 
     @classmethod
     def of(cls, runtime: Runtime, avatar: Avatar, background: Background) -> "Scene":
-        gaussians = avatar.gaussians if background.is_the_photos else avatar.keyed
+        gaussians, behind = avatar.gaussians, avatar.background
+        if not background.is_the_photos:
+            gaussians, behind = avatar.keyed, background.behind(avatar.room)
+            behind = behind if avatar.still is None else laid_over(avatar.still, behind)
         return cls(
             [runtime.array(field) for field in avatar.rig],
             Gaussians(*map(runtime.array, gaussians)),
-            runtime.array(background.behind(avatar.background)),
+            runtime.array(behind),
         )
 
     @property

@@ -7,6 +7,7 @@ from tonguereenact.tracking.stages import VALUE_SIZES, FaceValues
 from tonguereenact.tracking.topology import (
     MESH_POINTS,
     OVAL,
+    RIGID,
     UPPER_LID_ROWS,
     UPPER_LIDS,
 )
@@ -21,6 +22,8 @@ ROW_COLUMNS = 17
 ROW_HEIGHTS = (-0.15, -0.105, -0.078, -0.055, -0.035, -0.018, 0, 0.02), (-0.01, 0, 0.025, 0.055, 0.11)
 UPPER_POINTS, LOWER_POINTS = (ROW_COLUMNS * len(heights) for heights in ROW_HEIGHTS)
 FIRST_TOOTH, TEETH_POINTS = MESH_POINTS + SHEET_POINTS, UPPER_POINTS + LOWER_POINTS
+DRAWN_LIDS_MEET = 0.72  # this far down a drawn eye's opening
+DRAWN_TEETH = 0.2  # the share of a drawn mouth's opening that its teeth take
 JAW_SHAPES = ("jawForward", "jawLeft", "jawOpen", "jawRight")
 PART_POINTS = TEETH_POINTS + 100
 OTHER_POINTS = SHEET_POINTS + PART_POINTS
@@ -40,6 +43,7 @@ class Rig(NamedTuple):
     """Points are in face space, and rows hold one coordinate of many points where that is faster."""
 
     face: Array  # (468, 3) as photographed
+    relaxing: Array  # (468, 3) how it changes once there is a driver
     mobility: Array  # (468,) how far each point follows the shapes
     reach: Array  # (52,) how far each shape goes on this face
     others: Array  # (3, OTHER_POINTS)
@@ -48,9 +52,15 @@ class Rig(NamedTuple):
     eyeballs: Array  # (2, PART_POINTS) each eye's radius at the points of its iris, and 0 elsewhere
     across_iris: Array  # (2, PART_POINTS) those points' x and y from the iris's centre
     follows_head: Array  # (VERTICES,) 1 on the head, 0 on the shoulders
+    free: Array  # (VERTICES,) 0 on what keeps still: the far body, and where it touches someone else
     widening: Array  # (VERTICES,) sideways shift for each unit of the yaw's sine, either way
     on_rim: Array  # (VERTICES,) 1 on the head's silhouette, which narrows less than a card as it turns
     only_at_rest: Array  # (VERTICES,) 1 for what fades out once a driver is seen
+    when_shut: Array  # (2, PART_POINTS) 1 for what fades in as that eye shuts
+    drawn: Array  # (1,) 1 for a drawn character
+    gape: Array  # (1,) how far its lips part, against the driver's
+    to_usual: Array  # (RIGID, RIGID) from those points to a real face's, which a tongue is placed by
+    inks: Array  # as in `Drawing`
     rotation: Array  # (3, 3) the photo's pose
     place: Array  # (3,) the origin's x and y, and the face width, in output pixels
     limits: Array  # (2, 3) the least and the most yaw, pitch and roll, from the photo's pose
@@ -66,6 +76,7 @@ class Rig(NamedTuple):
 
 _RIG_SHAPES = Rig(
     face=(MESH_POINTS, 3),
+    relaxing=(MESH_POINTS, 3),
     mobility=(MESH_POINTS,),
     reach=VALUE_SIZES.shapes,
     others=(3, OTHER_POINTS),
@@ -74,9 +85,15 @@ _RIG_SHAPES = Rig(
     eyeballs=(2, PART_POINTS),
     across_iris=(2, PART_POINTS),
     follows_head=(VERTICES,),
+    free=(VERTICES,),
     widening=(VERTICES,),
     on_rim=(VERTICES,),
     only_at_rest=(VERTICES,),
+    when_shut=(2, PART_POINTS),
+    drawn=(1,),
+    gape=(1,),
+    to_usual=(len(RIGID), len(RIGID)),
+    inks=(2, 4),
     rotation=(3, 3),
     place=(3,),
     limits=(2, 3),
@@ -97,5 +114,5 @@ POSING = lazy_stage(
         name: Spec(shape)
         for name, shape in zip(FaceValues._fields + Rig._fields, VALUE_SIZES + _RIG_SHAPES, strict=True)
     },
-    outputs=["vertices", "landmarks", "bite"],
+    outputs=["vertices", "landmarks", "bite", "inks"],
 )

@@ -16,6 +16,8 @@ from tonguereenact.avatar.rig import GRID, SKULL_CENTRE
 from tonguereenact.tracking import topology
 
 FREE_BAND = 0.1  # in face widths: how far in from its silhouette the face takes the sheet's depth
+LEANING = 2.0, 3.3  # from the head: between these the body moves less and less
+_TORSO = 0.3  # whatever is thinner than twice this hangs, and takes the movement of what it hangs from
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Sheet:
     points: np.ndarray  # (GRID * GRID, 3) in the framed's pixels, row by row
     recess: np.ndarray  # how much deeper a point lies when it turns to the camera, and shallower when away
     follows_head: np.ndarray
+    free: np.ndarray  # 1 where it moves with the shoulders at least, and 0 where it keeps still
     follows_outline: np.ndarray  # (GRID * GRID, 36)
 
     def at(self, points: np.ndarray) -> np.ndarray:
@@ -54,8 +57,17 @@ def lay_sheet(framed: FramedPhoto, cutout: Cutout, face: FaceSurface) -> Sheet:
     from_face = sample(depth_inside(face.inside == 0), points) / unit
     person = sample(blur(cutout.keyed_alpha, 0.02 * unit), points)
 
-    head = (from_face < 0.04) | ((below < 0.2) & (away < 1.3) & (person > 0.3))
-    body = ~head & ((below > 1.2) | ((below > 0.45) & (from_face > 0.55)) | (away > 1.7))
+    from_others = sample(depth_inside(framed.others < 128), points) / unit
+    from_torso = sample(depth_inside(depth_inside(cutout.keyed_alpha > 0.5) < _TORSO * unit), points) / unit
+
+    # What hangs beside the face is held only at its top, so that all its length can bend.
+    held = below < 0.2 - 1.2 * (from_face - 0.3).clip(0, 0.6)
+    head = (from_face < 0.04) | (held & (away < 1.3) & (person > 0.3) & (from_others > 0.05))
+    low = (below > 1.2) | ((below > from_face.clip(0, 1) - 0.1) & (from_face > 0.55)) | (away > 1.7)
+    at_bottom = (points[:, 1] >= framed.photo[0].stop - 2) & (person > 0.3) & (from_face > 0.3)
+    body = ~head & (
+        (low & ((from_torso < 0.6 * _TORSO) | at_bottom)) | (away > LEANING[0]) | (from_others < 0.02)
+    )
     steps = _steps()
     # Pull passes through the person, and hardly through air.
     links = sparse.diags((abs(steps) @ person / 2) ** 2 + 0.01)
@@ -88,6 +100,7 @@ def lay_sheet(framed: FramedPhoto, cutout: Cutout, face: FaceSurface) -> Sheet:
         np.column_stack([points, (toward_depth + away_depth) / 2]),
         (toward_depth - away_depth) / 2,
         follows_head,
+        smoothstep(away, *LEANING[::-1]) * np.maximum(smoothstep(from_others, 0.02, 0.6), follows_head),
         follows_outline,
     )
 

@@ -38,6 +38,9 @@ class Skin:
         return gaussians._replace(creases=creases)
 
 
+UNLIT = Skin(np.zeros(3), 0, np.zeros((1, 1, 2), np.float32))
+
+
 def read_skin(image: np.ndarray, points: np.ndarray) -> Skin:
     """`points` is the (468, 3) mesh in the picture's pixels."""
     face, on_mesh = unwrap(image, points)

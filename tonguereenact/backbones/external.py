@@ -56,7 +56,8 @@ class ExternalRenderer:
             landmarks = self._nowhere
         anchors = np.ascontiguousarray(landmarks[:MESH_POINTS, :2], np.float32)
         # Its teeth are not known, so only its lips hide a tongue.
-        return Drawing(*map(self._runtime.array, (picture, anchors, anchors[np.array(INNER_LIPS)])))
+        bite, inks = anchors[np.array(INNER_LIPS)], np.zeros((2, 4), np.float32)
+        return Drawing(*map(self._runtime.array, (picture, anchors, bite, inks)))
 
     def _checked(self, render: Render) -> Render:
         width, height = self._size

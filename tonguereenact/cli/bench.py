@@ -61,7 +61,8 @@ def run(args: argparse.Namespace) -> int:
         first_frame_s = machine.process_age() - staging  # includes the search for the face
 
         started = time.perf_counter()
-        report = speed_test(reenactor, folder / "camera.mp4", folder / "sink.mp4", args.duration)
+        sink = folder / ("sink.webm" if reenactor.transparent else "sink.mp4")
+        report = speed_test(reenactor, folder / "camera.mp4", sink, args.duration)
         report |= {
             "size": list(reenactor.size),
             "target_fps": args.fps,

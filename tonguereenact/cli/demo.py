@@ -23,21 +23,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import numpy as np
 
+    from tonguereenact.avatar.backgrounds import is_transparent
     from tonguereenact_stream.files.formats import format_of
     from tonguereenact_stream.files.reader import VideoReader
-    from tonguereenact_stream.files.transcode import transcode
+    from tonguereenact_stream.files.transcode import progress_bar, transcode
     from tonguereenact_stream.media import Frame, Picture
-    from tonguereenact_stream.pictures import letterbox
+    from tonguereenact_stream.pictures import letterbox, with_alpha
 
-    format_of(args.output)
+    format_of(args.output, is_transparent(args.background))
     options.check_outputs(args, [args.output], [assets.SAMPLE_DRIVER])
     with VideoReader(assets.SAMPLE_DRIVER) as reader, options.open_reenactor(args, None) as reenactor:
         width, height = reenactor.size
 
         def side_by_side(frame: Frame) -> Picture:
-            return np.hstack([letterbox(frame.rgb, (height, height)), reenactor(frame.rgb, frame.time)])
+            driver = letterbox(frame.rgb, (height, height))
+            return np.hstack(
+                [with_alpha(driver) if reenactor.transparent else driver, reenactor(frame.rgb, frame.time)]
+            )
 
-        meter = transcode(reader, args.output, (height + width, height), side_by_side)
+        with progress_bar() as progress:
+            meter = transcode(reader, args.output, (height + width, height), side_by_side, progress)
         options.write_report(args, meter.report(reenactor))
     tell(f"Wrote {args.output}: {meter.delivered} frames, driver left, avatar right. Both are synthetic.")
     return 0

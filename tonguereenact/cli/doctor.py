@@ -143,12 +143,13 @@ def _engines() -> str:
 
 
 def _compiled_stages() -> str:
+    from tonguereenact.avatar.refining import REFINING
     from tonguereenact.core.paths import cache_dir
     from tonguereenact.frame.stages import every_stage
     from tonguereenact.tracking.stages import DETECTOR, MATTE
     from tonguereenact_engines.llvm.runner import stored_program
 
-    stages = (DETECTOR, MATTE, *every_stage())
+    stages = (DETECTOR, MATTE, REFINING, *every_stage())
     programs = {
         stage.name: program
         for stage in stages

@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from tonguereenact.avatar.backgrounds import is_transparent
     from tonguereenact.frame.presets import choose_weights
     from tonguereenact.lab.evaluation import masks
     from tonguereenact.lab.evaluation import run as evaluation
@@ -48,6 +49,11 @@ def run(args: argparse.Namespace) -> int:
     from tonguereenact_stream.files.output import write_text
     from tonguereenact_stream.machine import hardware
 
+    if options.is_reframed(args) or args.size == options.SOURCE or is_transparent(args.background):
+        raise InputError(
+            "every portrait is measured opaque, at one size and framing: "
+            f"leave out --size source, --background transparent, {options.FRAMING_FLAGS}"
+        )
     portraits, clips = named_files(args.portraits), named_files(args.clips)
     stills = masks.labelled_stills(named_files([args.masks])) if args.masks else []
     if args.masks and not stills:

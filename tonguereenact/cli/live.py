@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tonguereenact.cli import options
 from tonguereenact.cli.console import summary, tell
+from tonguereenact.core.errors import InputError
 
 if TYPE_CHECKING:
     from tonguereenact_stream.peers.publisher import Publisher
@@ -45,11 +46,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import asyncio
 
+    from tonguereenact.avatar.backgrounds import is_transparent
     from tonguereenact_stream.files.formats import format_of
     from tonguereenact_stream.sinks.virtual_camera import CALL_SIZE
 
+    alpha = is_transparent(args.background)
     if args.record:
-        format_of(args.record)
+        format_of(args.record, alpha)
+    if alpha and (args.virtual_camera or args.publish):
+        raise InputError(
+            f"{'a virtual camera' if args.virtual_camera else 'WHIP'} cannot carry a transparent background; "
+            "use --background green, or `serve` and its viewer link"
+        )
     options.check_outputs(args, [args.record], [args.portrait, _clip_path(args)])
     args.size = args.size or (CALL_SIZE if args.virtual_camera else options.DEFAULT_SIZE)
     asyncio.run(_run(args))
@@ -109,9 +117,10 @@ def _open_camera(args: argparse.Namespace) -> "Camera | Clip":
 
 
 def _open_virtual_camera(args: argparse.Namespace) -> "Sink":
-    from tonguereenact_stream.sinks.virtual_camera import VirtualCamera
+    from tonguereenact_stream.sinks.virtual_camera import CALL_SIZE, VirtualCamera
 
-    camera = VirtualCamera(args.size)
+    # It opens before the portrait is read, and so before that one's size is known.
+    camera = VirtualCamera(CALL_SIZE if args.size == options.SOURCE else args.size)
     tell(f"Choose the camera '{camera.name}' in your call app")
     return camera
 

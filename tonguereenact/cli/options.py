@@ -10,20 +10,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tonguereenact
+from tonguereenact.avatar.sizes import MAX_SIDE, MIN_SIDE, SOURCE
 from tonguereenact.cli.console import tell
 from tonguereenact.core.errors import InputError, quoted
 from tonguereenact.core.paths import personal_segmenter
 from tonguereenact.tongue.layout import MAX_STEPS
 from tonguereenact.tongue.weights import checked
 from tonguereenact_stream.files.output import check_output, write_text
-from tonguereenact_stream.protocols import MAX_STRENGTH, TONGUE_SOURCES
+from tonguereenact_stream.protocols import FRAMINGS, MAX_PAN, MAX_STRENGTH, TONGUE_SOURCES, ZOOMS
 
 if TYPE_CHECKING:
     from tonguereenact import Reenactor
 
 DEFAULT_SIZE = (512, 512)
-MIN_SIDE, MAX_SIDE = 64, 2160
 REPORT_VERSION = 1
+FRAMING_FLAGS = "--framing, --zoom, --pan, --face and --fit"
 
 
 def add_portrait(parser: argparse.ArgumentParser) -> None:
@@ -37,9 +38,38 @@ def add_portrait(parser: argparse.ArgumentParser) -> None:
 
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    # Or argparse would take a pan to the left for an option.
+    parser._negative_number_matcher = re.compile(r"-\.?[0-9]")
     group = parser.add_argument_group("shared options")
     add = group.add_argument
-    add("--size", type=picture_size, metavar="N|WxH", help="the output's size in pixels (default: 512)")
+    add(
+        "--size",
+        type=size_choice,
+        metavar="N|WxH|source",
+        help="in pixels, or the photo's own (default: 512)",
+    )
+    add("--framing", choices=FRAMINGS, help="as a webcam would (default), or all of the photo")
+    add(
+        "--zoom",
+        type=zoom,
+        default=1.0,
+        metavar="X",
+        help=f"closer or further, from {ZOOMS[0]} to {ZOOMS[1]}",
+    )
+    add(
+        "--pan",
+        type=pan,
+        default=(0.0, 0.0),
+        metavar="X,Y",
+        help="move the person right and down, in shares of the frame: 0.25,0 or -0.3,0.1",
+    )
+    add(
+        "--face",
+        type=whole_number(1, 999),
+        metavar="N",
+        help="which face, from the left (default: the largest)",
+    )
+    add("--fit", type=user_path, metavar="FILE.json", help="outlines from the studio's editor")
     add("--device", choices=["auto", "cpu", "cuda"], default="auto", help="where to run (default: auto)")
     add("--steps", type=whole_number(0, MAX_STEPS), metavar="N", help="diffusion steps; 0 is a plain paste")
     add_weights_option(group)
@@ -51,7 +81,12 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         help="the driver's own tongue (default), or a modelled one that shows no camera pixel",
     )
     add("--no-label", dest="label", action="store_false", help="leave out the small 'synthetic' label")
-    add("--background", default="photo", metavar="KIND", help="photo (default), blur, a colour or a picture")
+    add(
+        "--background",
+        default="photo",
+        metavar="KIND",
+        help="photo (default), blur, transparent, a colour or a picture",
+    )
     add("--mirror", action="store_true", help="move like a reflection of the driver")
     for name, what in (("expression", "the face acts"), ("head", "the head moves")):
         add(
@@ -124,17 +159,26 @@ def open_reenactor(args: argparse.Namespace, portrait: Path | None) -> AbstractC
         background=args.background,
         segmenter=None if args.weights else taught_segmenter(args),
         weights=args.weights,
+        framing=args.framing,
+        zoom=args.zoom,
+        pan=args.pan,
+        face=args.face,
+        fit=args.fit,
     )
     reenactor.mirror, reenactor.eye_contact = args.mirror, args.eye_contact
     reenactor.expression_strength, reenactor.head_strength = args.expression_strength, args.head_strength
     return closing(reenactor)
 
 
+def is_reframed(args: argparse.Namespace) -> bool:
+    return bool(args.framing or args.face or args.fit or args.zoom != 1 or any(args.pan))
+
+
 def check_outputs(
     args: argparse.Namespace, outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()
 ) -> None:
     """Before any work: each output, and the report, can be written and is no other file of the run."""
-    taken = [path for path in (*inputs, Path(args.background)) if path]
+    taken = [path for path in (*inputs, Path(args.background), args.fit) if path]
     for path in filter(None, (*outputs, args.report)):
         check_output(path, taken)
         taken.append(path)
@@ -148,6 +192,25 @@ def write_report(args: argparse.Namespace, report: Mapping[str, Any]) -> None:
 def user_path(text: str) -> Path:
     """Windows shells leave ~ to the program."""
     return Path(text).expanduser() if text.startswith(("~/", "~\\")) else Path(text)
+
+
+def size_choice(text: str) -> tuple[int, int] | str:
+    return SOURCE if text.strip().lower() == SOURCE else picture_size(text)
+
+
+def zoom(text: str) -> float:
+    if not ZOOMS[0] <= float(text) <= ZOOMS[1]:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from {ZOOMS[0]} to {ZOOMS[1]}")
+    return float(text)
+
+
+def pan(text: str) -> tuple[float, ...]:
+    shares = tuple(map(float, text.split(",")))
+    if not (len(shares) == 2 and all(abs(share) <= MAX_PAN for share in shares)):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a pair such as 0.25,0, each from -{MAX_PAN} to {MAX_PAN}"
+        )
+    return shares
 
 
 def picture_size(text: str) -> tuple[int, int]:

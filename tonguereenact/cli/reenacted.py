@@ -41,6 +41,10 @@ def open_reenactor(args: argparse.Namespace) -> Iterator["tonguereenact.Reenacto
         raise InputError(
             f"the output keeps the size and background of {args.reenacted}; leave out --size and --background"
         )
+    if options.is_reframed(args):
+        raise InputError(
+            f"the output keeps the framing of {args.reenacted}; leave out {options.FRAMING_FLAGS}"
+        )
     if args.eye_contact or (args.expression_strength, args.head_strength) != (1, 1):
         raise InputError(
             f"the output keeps the acting of {args.reenacted}; leave out --eye-contact and the strengths"

@@ -67,6 +67,8 @@ def run(args: argparse.Namespace) -> int:
 
     from yarl import URL
 
+    from tonguereenact.avatar.editing import Editor
+    from tonguereenact.avatar.fit import read_fit
     from tonguereenact_stream.peers.ice import parse_ice_servers
     from tonguereenact_stream.studio.access import Access
     from tonguereenact_stream.studio.portraits import PortraitFile
@@ -84,9 +86,18 @@ def run(args: argparse.Namespace) -> int:
         with options.open_reenactor(args, args.portrait) as reenactor:
             path = args.portrait or assets.SAMPLE_PORTRAIT
             portrait = PortraitFile(path.name if args.portrait else "Sample (synthetic)", path.read_bytes())
+            portrait.face, portrait.fit = args.face, args.fit and read_fit(args.fit).as_json()
             background = "picture" if os.path.isfile(args.background) else args.background  # noqa: PTH113
+            if reenactor.transparent:
+                background = "transparent"
             setup = Setup(
-                portrait, args.recordings.absolute(), InputError, background, ice_servers, args.bitrate
+                portrait,
+                args.recordings.absolute(),
+                InputError,
+                background,
+                ice_servers,
+                args.bitrate,
+                Editor,
             )
             studio = Studio(reenactor, setup)
             asyncio.run(_serve(studio, access, listener, tls, url))

@@ -21,7 +21,6 @@ MAX_BYTES = 200_000_000
 FORMATS = ["JPEG", "PNG", "WEBP", "HEIF", "AVIF", "BMP", "TIFF", "GIF"]
 SYNTHETIC_NOTE = "Synthetic picture made by TongueReenact"
 _WHITES = (1, 255, 65535)  # what writers of float and 32-bit pictures take for white
-_BEHIND_TRANSPARENCY = (255, 255, 255, 255)
 
 pillow_heif.register_heif_opener()
 
@@ -33,6 +32,21 @@ def describe(source: ImageSource) -> str:
 
 def load_image(source: ImageSource, max_side: int | None = None) -> np.ndarray:
     """Upright sRGB uint8 (H, W, 3), no longer than `max_side`. Transparent parts become white."""
+    return over_white(load_with_alpha(source, max_side))
+
+
+def over_white(picture: np.ndarray) -> np.ndarray:
+    return picture if picture.shape[2] == 3 else laid_over(picture, np.full_like(picture[..., :3], 255))
+
+
+def laid_over(front: np.ndarray, back: np.ndarray) -> np.ndarray:
+    """Straight RGBA over RGB or RGBA, which the result is too."""
+    layers = (Image.fromarray(each).convert("RGBA") for each in (back, front))
+    return np.array(Image.alpha_composite(*layers).convert("RGB" if back.shape[2] == 3 else "RGBA"))
+
+
+def load_with_alpha(source: ImageSource, max_side: int | None = None) -> np.ndarray:
+    """`load_image`, but RGBA if any part is transparent."""
     name = describe(source)
     try:
         if isinstance(source, np.ndarray | Image.Image):
@@ -66,12 +80,21 @@ def is_image(path: str | os.PathLike[str]) -> bool:
         return False
 
 
-def save_image(path: str | os.PathLike[str], pixels: np.ndarray) -> None:
-    """Write uint8 (H, W) or (H, W, 3), marked as synthetic. A failure leaves an existing file as it was."""
-    path = Path(path)
+def still_format(path: Path, alpha: bool = False) -> str:
     kind = Image.registered_extensions().get(path.suffix.lower())
     if kind not in ("PNG", "JPEG", "WEBP"):
         raise InputError(f"cannot write a picture as {describe(path)}: end its name in .png, .jpg or .webp")
+    if alpha and kind == "JPEG":
+        raise InputError(
+            f"{describe(path)} cannot hold a transparent background: end its name in .png or .webp"
+        )
+    return kind
+
+
+def save_image(path: str | os.PathLike[str], pixels: np.ndarray) -> None:
+    """Write uint8 grey, RGB or RGBA, marked as synthetic. A failure leaves an existing file as it was."""
+    path = Path(path)
+    kind = still_format(path, pixels.shape[2:] == (4,))
     exif = Image.Exif()
     exif[ExifTags.Base.ImageDescription] = SYNTHETIC_NOTE
     try:
@@ -120,16 +143,18 @@ def _to_srgb(image: Image.Image, name: str) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith(("I", "F")):  # Pillow clips deep grey where it should scale
         image = Image.fromarray(_as_8_bits(np.asarray(image), name))
+    mode = "RGB"
     if image.has_transparency_data:
-        backdrop = Image.new("RGBA", image.size, _BEHIND_TRANSPARENCY)
-        image = Image.alpha_composite(backdrop, image.convert("RGBA")).convert("RGB")
-    if profile and image.mode in ("RGB", "CMYK"):
+        image = image.convert("RGBA")
+        mode = "RGB" if image.getchannel("A").getextrema() == (255, 255) else "RGBA"
+        image = image.convert(mode)
+    if profile and image.mode in ("RGB", "RGBA", "CMYK"):
         srgb = ImageCms.createProfile("sRGB")
         try:
-            return ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+            return ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode=mode) or image
         except ImageCms.PyCMSError:
             pass  # viewers ignore a profile that does not fit the pixels, so do the same
-    return image.convert("RGB")
+    return image.convert(mode)
 
 
 def _as_8_bits(grey: np.ndarray, name: str) -> np.ndarray:

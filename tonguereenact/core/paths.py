@@ -19,7 +19,11 @@ def cache_dir() -> Path:
     return folder
 
 
+def data_dir() -> Path:
+    """For what cannot be made again without the user."""
+    return Path(os.environ.get("TONGUEREENACT_DATA") or platformdirs.user_data_dir("tonguereenact"))
+
+
 def personal_segmenter() -> Path:
-    """What `teach` writes. It cannot be made again without the user, so it is not in the cache."""
-    folder = os.environ.get("TONGUEREENACT_DATA") or platformdirs.user_data_dir("tonguereenact")
-    return Path(folder) / "personal-segmenter.safetensors"
+    """What `teach` writes."""
+    return data_dir() / "personal-segmenter.safetensors"

@@ -78,12 +78,12 @@ class CudaExecutor:
         with self._runtime.beside(wait=True):
             scene = Scene.of(self._runtime, avatar, background)
         with self._busy:
-            if fits:
+            if fits and scene.background.shape == self._static.scene.background.shape:
                 torch._foreach_copy_(self._static.scene.arrays, scene.arrays)
             else:
                 self._ground()
                 self._static.scene, self._capacity = scene, capacity
-                self._down = downward(avatar.background.shape)
+                self._down = downward(tuple(scene.background.shape))
         self._runtime.finish()  # before the copy's source is freed
 
     def rest(self) -> np.ndarray:

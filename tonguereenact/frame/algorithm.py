@@ -42,7 +42,7 @@ def algorithm(options: Options) -> list[Pass]:
             sizes={"tongue_pose": TONGUE_VALUES},
             forgets={Event.NEW_DRIVER: MOTION.state, Event.NEW_CAMERA: ["frames"]},
         ),
-        Pass("render", options.renderer, reads="scene face canvas", writes="picture anchors bite"),
+        Pass("render", options.renderer, reads="scene face canvas", writes="picture anchors bite inks"),
         # With the face lost or the tongue off, nothing of the camera's frame goes further than the tracker.
         Pass(
             "segment",
@@ -61,7 +61,7 @@ def algorithm(options: Options) -> list[Pass]:
         Pass(
             "synthesise",
             FromModel,
-            reads="picture placed site shown running",
+            reads="picture placed site inks shown running",
             writes="picture",
             only_if="from_model",
         ),

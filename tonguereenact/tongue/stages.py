@@ -124,7 +124,7 @@ def tongue_stages(weights: Weights = SHIPPED_WEIGHTS) -> TongueStages:
             | {"bite": Spec(_LIPS.shape[1:]), "pose": _POSE},
             list(Site._fields[Site._fields.index("face") :]),
         ),
-        _stage("synthesis.Modelled", [], strength | _SITE, ["window"]),
+        _stage("synthesis.Modelled", [], strength | {"inks": Spec((2, 4))} | _SITE, ["window"]),
         _stage("synthesis.Paste", [], strength | _DRIVER | _SITE, ["window"]),
         _stage(
             "synthesis.Condition",

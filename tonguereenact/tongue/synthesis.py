@@ -12,6 +12,7 @@ from tonguereenact.tongue.compose import in_light
 from tonguereenact.tongue.dilation import dilate
 from tonguereenact.tongue.draft import blanked, leaning, model_draft
 from tonguereenact.tongue.finishing import Finish, as_window, shown, usual_tone
+from tonguereenact.tongue.flat import FlatFinish
 from tonguereenact.tongue.layout import LATENT_CHANNELS, LATENT_SIDE, MAP_SIDE, SIDE, TIMESTEPS
 from tonguereenact.tongue.networks import SynthesisNetworks
 from tonguereenact.tongue.resample import Resample, shrink
@@ -28,15 +29,16 @@ class Modelled(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.finish, self.spread = Finish(), Resample(MAP_SIDE, MAP_SIDE, 1.3)
+        self.finish, self.flat, self.spread = Finish(), FlatFinish(), Resample(MAP_SIDE, MAP_SIDE, 1.3)
 
-    def forward(self, strength: Tensor, *fields: Tensor) -> Tensor:
+    def forward(self, strength: Tensor, inks: Tensor, *fields: Tensor) -> Tensor:
         site = Site(*fields)
         draft = model_draft(site.model, site.lips, site.pose)
         overhang = shrink(draft.tongue * (1 - draft.opening), MAP_SIDE)
         cast = nn.functional.pad(overhang[:, :, :-MODEL_SHADOW_DROP], (0, 0, MODEL_SHADOW_DROP, 0))
         shadow = MODEL_SHADOW * self.spread(cast)
-        return self.finish(draft.mouth, draft.tongue, shadow, usual_tone(site), strength, site)
+        lit = self.finish(draft.mouth, draft.tongue, shadow, usual_tone(site), strength, site)
+        return mix(lit, self.flat(draft, inks, strength, site), inks[0, 3])
 
 
 class Paste(nn.Module):

@@ -81,9 +81,9 @@ class FromModel:
         self._blend, self._draw = runtime.blend, runtime.load(STAGES.modelled)
 
     def __call__(
-        self, picture: Array, matrix: Array, site: Site, shown: Array, running: Array
+        self, picture: Array, matrix: Array, site: Site, inks: Array, shown: Array, running: Array
     ) -> tuple[Array]:
-        (window,) = self._draw(shown * running, *site)
+        (window,) = self._draw(shown * running, inks, *site)
         return (self._blend(picture, window, matrix),)
 
 

@@ -58,7 +58,7 @@ def lip_parting() -> np.ndarray:
     for pair in range(1, len(UPPER_LIP) + 1):
         upper = {row[pair]: -0.3 * (1 - 0.05 * depth) for depth, row in enumerate(UPPER_LIP_ROWS)}
         lower = {row[pair]: 0.7 * (1 - 0.05 * depth) for depth, row in enumerate(LOWER_LIP_ROWS)}
-        columns.append(_spread(still | upper | lower))
+        columns.append(spread(still | upper | lower))
     return np.stack(columns, 1)
 
 
@@ -76,7 +76,7 @@ def lid_parting() -> np.ndarray:
 def mobility() -> np.ndarray:
     """(468,): how far each point follows the shapes. The hairline and the temples hold still."""
     moving = _LIPS + _EYES + _JAW_LINE + topology.BROWS[0] + topology.BROWS[1] + _CHEEKS
-    return _spread(dict.fromkeys(_ABOVE_CHEEKS, 0.0) | dict.fromkeys(moving, 1.0))
+    return spread(dict.fromkeys(_ABOVE_CHEEKS, 0.0) | dict.fromkeys(moving, 1.0))
 
 
 @cache
@@ -84,7 +84,7 @@ def open_skin() -> np.ndarray:
     """(468,): 1 on the nose, cheeks and forehead, fading to 0 at the lips, the lashes and the outline."""
     edges = dict.fromkeys(topology.OVAL + _LIPS + _EYES, 0.0)
     middle = _NOSE_RIDGE + _CHEEKS + topology.BROWS[0][1:5] + topology.BROWS[1][1:5] + [9, 151, 199, 98, 327]
-    return _spread(edges | dict.fromkeys(middle, 1.0))
+    return spread(edges | dict.fromkeys(middle, 1.0))
 
 
 @cache
@@ -112,7 +112,7 @@ def even_lips() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return inner, outer, share
 
 
-def _spread(known: dict[int, float]) -> np.ndarray:
+def spread(known: dict[int, float]) -> np.ndarray:
     """(468,): the smoothest values over the mesh that agree with the known ones."""
     laplacian = _laplacian()
     free = np.setdiff1d(np.arange(topology.MESH_POINTS), list(known))

@@ -17,7 +17,7 @@ from tonguereenact_kernels.gaussians import LANES
 WIDTH = 16  # Gaussians, or pixels, that are worked on at once
 _INDEX = ir.IntType(32)
 _WORDS = ir.VectorType(_INDEX, WIDTH)
-_SHIFTS = 0, 8, 16  # of red, green and blue in a word
+_SHIFTS = 0, 8, 16, 24  # of red, green, blue and alpha in a word
 _FUSED = ["contract"]
 
 
@@ -203,6 +203,25 @@ def _thirds(context: Any, builder: Any, picture_type: Any, picture: Any, pixel: 
     return [builder.gep(first, [_INDEX(part)]) for part in range(3)]
 
 
+def _words(context: Any, builder: Any, picture_type: Any, picture: Any, pixel: Any) -> Any:
+    first = _pointer(context, builder, picture_type, picture, builder.mul(pixel, pixel.type(4)), WIDTH)
+    return builder.bitcast(first, _WORDS.as_pointer())
+
+
+def _unpacked(context: Any, builder: Any, planes: Any, words: Any) -> Any:
+    shifted = (builder.lshr(words, _WORDS([shift] * WIDTH)) for shift in _SHIFTS[: len(planes)])
+    levels = (builder.and_(each, _WORDS([255] * WIDTH)) for each in shifted)
+    floats = context.get_value_type(_WIDE)
+    return context.make_tuple(builder, planes, [builder.sitofp(each, floats) for each in levels])
+
+
+def _packed(builder: Any, planes: Any) -> Any:
+    words = _WORDS([0] * WIDTH)
+    for plane, shift in zip(cgutils.unpack_tuple(builder, planes), _SHIFTS, strict=False):
+        words = builder.or_(words, builder.shl(builder.fptosi(plane, _WORDS), _WORDS([shift] * WIDTH)))
+    return words
+
+
 @intrinsic
 def load_colours(_: Any, picture: Any, pixel: Any) -> Any:
     """The red, green and blue of WIDTH pixels of a uint8 picture."""
@@ -216,38 +235,52 @@ def load_colours(_: Any, picture: Any, pixel: Any) -> Any:
         spaced = _shuffled(
             builder, next(halves), next(halves), [lane // 4 * 3 + lane % 4 % 3 for lane in range(4 * WIDTH)]
         )
-        floats = context.get_value_type(_WIDE)
         words = builder.bitcast(spaced, _WORDS)  # x86 has no quick way to pick every third byte
-        planes = (
-            builder.and_(builder.lshr(words, _WORDS([shift] * WIDTH)), _WORDS([255] * WIDTH))
-            for shift in _SHIFTS
-        )
-        return context.make_tuple(
-            builder, signature.return_type, [builder.sitofp(each, floats) for each in planes]
-        )
+        return _unpacked(context, builder, signature.return_type, words)
 
     return types.UniTuple(_WIDE, 3)(picture, types.int64), generate
 
 
 @intrinsic
-def mix_pixels(_: Any, source: Any, places: Any, shares: Any, target: Any, pixel: Any) -> Any:
-    """Set a pixel of one uint8 picture from two pairs of neighbours in another, bilinearly.
+def load_rgba(_: Any, picture: Any, pixel: Any) -> Any:
+    """`load_colours`, for four channels."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words = builder.load(_words(context, builder, picture, *arguments), align=1)
+        return _unpacked(context, builder, signature.return_type, words)
+
+    return types.UniTuple(_WIDE, 4)(picture, types.int64), generate
+
+
+@intrinsic
+def store_rgba(_: Any, picture: Any, pixel: Any, channels: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, at, planes = arguments
+        builder.store(_packed(builder, planes), _words(context, builder, picture, target, at), align=1)
+        return context.get_dummy_value()
+
+    return types.none(picture, types.int64, types.UniTuple(_WIDE, 4)), generate
+
+
+def _pixel_mixer(channels: int) -> Any:
+    """Sets a pixel of a uint8 RGB picture from two pairs of neighbours in one of `channels`, bilinearly.
 
     `places` holds the first pixel of the upper pair and of the lower, and `shares` how far across and down.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def colours(kind: Any, picture: Any, at: Any, count: int) -> Any:
-            return _pointer(context, builder, kind, picture, builder.mul(at, at.type(3)), count)
+        def colours(argument: int, at: Any, step: int, count: int) -> Any:
+            kind, picture = signature.args[argument], arguments[argument]
+            return _pointer(context, builder, kind, picture, builder.mul(at, at.type(step)), count)
 
         def mixed(first: Any, second: Any, share: Any) -> Any:
             change = builder.fmul(builder.fsub(second, first), _repeated(builder, share, LANES), flags=_FUSED)
             return builder.fadd(first, change, flags=_FUSED)
 
         def pair(at: Any) -> Any:
-            levels = builder.load(colours(source, arguments[0], at, 6), align=1)
-            padded = _shuffled(builder, levels, levels, [0, 1, 2, 2, 3, 4, 5, 5])
-            return builder.uitofp(padded, context.get_value_type(_ROW))
+            levels = builder.load(colours(0, at, channels, 2 * channels), align=1)
+            lanes = [first + lane for first in (0, channels) for lane in (0, 1, 2, 2)]
+            return builder.uitofp(_shuffled(builder, levels, levels, lanes), context.get_value_type(_ROW))
 
         upper, lower = map(pair, cgutils.unpack_tuple(builder, arguments[1]))
         across, down = cgutils.unpack_tuple(builder, arguments[2])
@@ -255,11 +288,18 @@ def mix_pixels(_: Any, source: Any, places: Any, shares: Any, target: Any, pixel
         exact = mixed(row, _shuffled(builder, row, row, [4, 5, 6, 7] * 2), across)
         whole = builder.fptosi(builder.fadd(exact, exact.type([0.5] * LANES)), ir.VectorType(_INDEX, LANES))
         levels = builder.trunc(_shuffled(builder, whole, whole, range(3)), ir.VectorType(ir.IntType(8), 3))
-        builder.store(levels, colours(target, arguments[3], arguments[4], 3), align=1)
+        builder.store(levels, colours(3, arguments[4], 3, 3), align=1)
         return context.get_dummy_value()
 
-    pairs = (types.UniTuple(kind, 2) for kind in (types.int64, types.float32))
-    return types.none(source, *pairs, target, types.int64), generate
+    @intrinsic
+    def mix_pixels(_: Any, source: Any, places: Any, shares: Any, target: Any, pixel: Any) -> Any:
+        pairs = (types.UniTuple(kind, 2) for kind in (types.int64, types.float32))
+        return types.none(source, *pairs, target, types.int64), generate
+
+    return mix_pixels
+
+
+mix_rgb, mix_rgba = _pixel_mixer(3), _pixel_mixer(4)
 
 
 @intrinsic
@@ -268,10 +308,7 @@ def store_colours(_: Any, picture: Any, pixel: Any, colours: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         target, at, planes = arguments
-        words = _WORDS([0] * WIDTH)
-        for plane, shift in zip(cgutils.unpack_tuple(builder, planes), _SHIFTS, strict=True):
-            words = builder.or_(words, builder.shl(builder.fptosi(plane, _WORDS), _WORDS([shift] * WIDTH)))
-        spaced = builder.bitcast(words, ir.VectorType(ir.IntType(8), 4 * WIDTH))
+        spaced = builder.bitcast(_packed(builder, planes), ir.VectorType(ir.IntType(8), 4 * WIDTH))
         woven = [lane for lane in range(4 * WIDTH) if lane % 4 < 3]
         for part, pointer in enumerate(_thirds(context, builder, picture, target, at)):
             builder.store(_shuffled(builder, spaced, spaced, woven[part * WIDTH :][:WIDTH]), pointer, align=1)

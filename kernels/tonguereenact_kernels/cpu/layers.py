@@ -16,9 +16,11 @@ from tonguereenact_kernels.cpu.lanes import (
     floor,
     lanes_equal,
     load_colours,
+    load_rgba,
     load_wide,
     store,
     store_colours,
+    store_rgba,
     take_rows,
 )
 from tonguereenact_kernels.gaussians import ALPHA, COVER, LANES, WEIGHT
@@ -77,7 +79,7 @@ def lay_over(
 ) -> None:
     """Draw the wanted strips: the hindmost layer from its sums, which are cleared, then those set aside."""
     sums, aside, touched = layers
-    height, width = band.shape[:2]
+    height, width, channels = band.shape
     for strip in range(len(wanted)):
         count = min(width - strip * WIDTH, WIDTH)
         if not wanted[strip]:
@@ -88,16 +90,20 @@ def lay_over(
             pixel = row * width + strip * WIDTH
             if count < WIDTH:
                 _copy(background[row, strip * WIDTH :], spare[:count])
-            colours = load_colours(background, pixel) if count == WIDTH else load_colours(spare, 0)
+            if channels == 3:
+                behind = load_colours(background, pixel) if count == WIDTH else load_colours(spare, 0)
+                mixed = behind[0], behind[1], behind[2], behind[0] * 0
+            else:
+                mixed = _multiplied(load_rgba(background, pixel) if count == WIDTH else load_rgba(spare, 0))
             if touched[0, strip, 0] <= row < touched[0, strip, 1]:
-                colours = _over(_take(sums, row, strip, width), colours)
+                mixed = _over(_take(sums, row, strip, width), mixed)
             for layer in range(1, len(touched)):
                 if touched[layer, strip, 0] <= row < touched[layer, strip, 1]:
-                    colours = _over(_read(aside[layer, strip, row]), colours)
+                    mixed = _over(_read(aside[layer, strip, row]), mixed)
             if count == WIDTH:
-                store_colours(band, pixel, colours)
+                _store(band, pixel, mixed, channels)
             else:
-                store_colours(spare, 0, colours)
+                _store(spare, 0, mixed, channels)
                 _copy(spare[:count], band[row, strip * WIDTH :])
 
 
@@ -116,7 +122,25 @@ def _read(kept: np.ndarray) -> Any:
 @numba.njit(inline="always")
 def _over(layer: Any, behind: Any) -> Any:
     red, green, blue, kept = layer
-    return _level(behind[0] * kept + red), _level(behind[1] * kept + green), _level(behind[2] * kept + blue)
+    return behind[0] * kept + red, behind[1] * kept + green, behind[2] * kept + blue, behind[3] * kept
+
+
+@numba.njit(inline="always")
+def _multiplied(rgba: Any) -> Any:
+    """As a layer."""
+    alpha = rgba[3] * (1 / 255)
+    return rgba[0] * alpha, rgba[1] * alpha, rgba[2] * alpha, 1 - alpha
+
+
+@numba.njit(inline="always")
+def _store(picture: np.ndarray, pixel: int, layer: Any, channels: int) -> None:
+    red, green, blue, kept = layer
+    if channels == 3:
+        store_colours(picture, pixel, (_level(red), _level(green), _level(blue)))
+    else:
+        alpha = _level(255 * (1 - kept))
+        scale = at_most(alpha, 1) / at_least(1 - kept, 1e-3)
+        store_rgba(picture, pixel, (_level(red * scale), _level(green * scale), _level(blue * scale), alpha))
 
 
 @numba.njit(inline="always")
@@ -127,5 +151,5 @@ def _level(exact: Any) -> Any:
 @inner
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for pixel in range(len(target)):
-        for channel in range(3):
+        for channel in range(target.shape[1]):
             target[pixel, channel] = source[pixel, channel]

@@ -154,7 +154,7 @@ def _draw_bands(
     strips, depth = -(-width // WIDTH), len(starts) - 1
     touched, showing = np.empty((depth, strips, 2), np.int64), np.empty(strips * WIDTH // GROUP, np.uint32)
     aside = np.empty((depth, strips, TILE, ASIDE_LANES, WIDTH), float32)
-    wanted, spare = np.empty(strips, np.bool_), np.zeros((WIDTH, 3), np.uint8)
+    wanted, spare = np.empty(strips, np.bool_), np.zeros((WIDTH, picture.shape[2]), np.uint8)
     for number in bands:
         top = number * TILE
         band, touched[:] = picture[top : top + TILE], 0

@@ -5,12 +5,21 @@ import numpy as np
 from numpy import float32, int32
 
 from tonguereenact_kernels.cpu.jit import kernel
-from tonguereenact_kernels.cpu.lanes import WIDTH, at_least, at_most, floor, load_pairs, mix_pixels, store
+from tonguereenact_kernels.cpu.lanes import (
+    WIDTH,
+    at_least,
+    at_most,
+    floor,
+    load_pairs,
+    mix_rgb,
+    mix_rgba,
+    store,
+)
 
 
 def crop(image: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
-    """For three channels. OpenCV's warp is as fast, but wakes threads that then spin on the other cores."""
-    if image.dtype != np.uint8 or image.shape[2:] != (3,) or matrix.shape != (2, 3):
+    """OpenCV's warp is as fast, but wakes threads that then spin on the other cores."""
+    if image.dtype != np.uint8 or image.shape[2:] not in ((3,), (4,)) or matrix.shape != (2, 3):
         raise ValueError(f"cannot crop {image.dtype} {image.shape} by a matrix of {matrix.shape}")
     if min(image.shape[:2]) < 2:
         image = np.pad(image, [(0, 1), (0, 1), (0, 0)], "edge")
@@ -22,7 +31,7 @@ def crop(image: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
 @kernel(error_model="numpy")
 def _crop(image: np.ndarray, matrix: np.ndarray, window: np.ndarray) -> None:
     """A row's places are worked out as vectors first. Whatever the matrix holds, they lie in the image."""
-    (height, width), side = image.shape[:2], len(window)
+    (height, width, channels), side = image.shape, len(window)
     steps = np.empty((side, 2), float32)
     for column in range(side):
         steps[column, 0], steps[column, 1] = matrix[0, 0] * (column + 0.5), matrix[1, 0] * (column + 0.5)
@@ -42,7 +51,10 @@ def _crop(image: np.ndarray, matrix: np.ndarray, window: np.ndarray) -> None:
         for column in range(side):
             upper = cells[1, column] * width + cells[0, column]
             share = shares[0, column], shares[1, column]
-            mix_pixels(image, (upper, upper + width), share, window, row * side + column)
+            if channels == 3:
+                mix_rgb(image, (upper, upper + width), share, window, row * side + column)
+            else:
+                mix_rgba(image, (upper, upper + width), share, window, row * side + column)
 
 
 def blend(image: np.ndarray, window: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -79,11 +91,14 @@ def _blend(image: np.ndarray, window: np.ndarray, matrix: np.ndarray) -> None:
                     red, green = red + share * window[at_y, at_x, 0], green + share * window[at_y, at_x, 1]
                     blue, alpha = blue + share * window[at_y, at_x, 2], alpha + share
             if alpha > 0:
+                kept, gain, half = one - alpha, one, np.float32(0.5)
+                if image.shape[2] == 4:
+                    kept *= np.float32(image[y, x, 3] / 255)
+                    image[y, x, 3] = min(255 * (kept + alpha) + half, 255)
+                    gain = np.float32((image[y, x, 3] > 0) / (kept + alpha))
                 for channel, added in enumerate((red, green, blue)):
                     at = np.uint64(y), np.uint64(x), channel
-                    image[at] = min(
-                        max(np.float32(image[at]) * (one - alpha) + added + np.float32(0.5), 0), 255
-                    )
+                    image[at] = min(max((np.float32(image[at]) * kept + added) * gain + half, 0), 255)
 
 
 @numba.njit(inline="always")

@@ -44,12 +44,12 @@ class PixelKernels:
 
     def crop(self, image: Tensor, matrix: Tensor, side: int) -> Tensor:
         window = image.new_empty(side, side, 3)
-        self._run("crop", side * side, image, *image.shape[:2], matrix, side, window)
+        self._run("crop", side * side, image, *image.shape, matrix, side, window)
         return window
 
     def blend(self, image: Tensor, window: Tensor, matrix: Tensor) -> Tensor:
         """Changes `image` in place."""
-        self._run("blend", image.numel() // 3, image, *image.shape[:2], window, *window.shape[:2], matrix)
+        self._run("blend", image[..., 0].numel(), image, *image.shape, window, *window.shape[:2], matrix)
         return image
 
     def splat(self, gaussians: Gaussians, vertices: Tensor, background: Tensor) -> Tensor:
@@ -67,8 +67,8 @@ class PixelKernels:
         return Projected(*fields)
 
     def lay_over(self, sums: Tensor, background: Tensor) -> Tensor:
-        picture, pixels = torch.empty_like(background), background.numel() // 3
-        self._run("lay_over", pixels, sums, background, pixels, picture)
+        picture, pixels = torch.empty_like(background), background[..., 0].numel()
+        self._run("lay_over", pixels, sums, background, pixels, background.shape[2], picture)
         return picture
 
     def _run(self, name: str, threads: int, *arguments: Tensor | int) -> None:

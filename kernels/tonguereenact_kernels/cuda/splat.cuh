@@ -100,16 +100,17 @@ KERNEL project(MESH, int rows, int columns, float* centres, float* conics, Lanes
 }
 
 // One thread a pixel.
-KERNEL lay_over(const Lanes* sums, const byte* background, int pixels, byte* picture) {
+KERNEL lay_over(const Lanes* sums, const byte* background, int pixels, int channels, byte* picture) {
     wait_for_earlier_kernels();
     int pixel = blockIdx.x * BLOCK + threadIdx.x;
     if (pixel >= pixels) return;
-    byte colour[3];
-    for (int c = 0; c < 3; c++) colour[c] = background[3 * pixel + c];
+    Layer mixed = multiplied(background + channels * pixel, channels);
     for (int layer = 0; layer < LAYERS; layer++) {
         Lanes sum = sums[layer * pixels + pixel];
         float scale = fminf(sum.of[COVER], 1.f) / fmaxf(sum.of[WEIGHT], 1e-30f);
-        for (int c = 0; c < 3; c++) colour[c] = to_level(colour[c] * (1.f - sum.of[ALPHA] * scale) + sum.of[c] * scale);
+        float kept = 1.f - sum.of[ALPHA] * scale;
+        for (int c = 0; c < 3; c++) mixed.colour[c] = mixed.colour[c] * kept + sum.of[c] * scale;
+        mixed.kept *= kept;
     }
-    for (int c = 0; c < 3; c++) picture[3 * pixel + c] = colour[c];
+    store_straight(mixed, picture + channels * pixel, channels);
 }

@@ -18,10 +18,11 @@ from tonguereenact_kernels.gaussians import (
     WEIGHT,
     Gaussians,
 )
+from tonguereenact_kernels.reference.windows import multiplied, straight
 
 
 def splat(gaussians: Gaussians, vertices: Tensor, background: Tensor) -> Tensor:
-    """Posed (V, FIELDS) vertices and a uint8 (H, W, 3) background to a new uint8 picture."""
+    """Posed (V, FIELDS) vertices and a uint8 (H, W, 3 or 4) background to a new uint8 picture."""
     height, width = background.shape[:2]
     centres, conics, values = place(gaussians, vertices)
     (x, y), (xx, xy, yy) = centres.T, conics.T[..., None]
@@ -57,12 +58,13 @@ def place(gaussians: Gaussians, vertices: Tensor) -> tuple[Tensor, Tensor, Tenso
 
 
 def lay_over(sums: Tensor, background: Tensor) -> Tensor:
-    """(LAYERS, H, W, lanes) sums over a uint8 (H, W, 3) background."""
-    picture = background.float()
+    """(LAYERS, H, W, lanes) sums over a uint8 (H, W, 3 or 4) background."""
+    colour, alpha = multiplied(background)
     for layer in sums:
         mean = layer / layer[..., WEIGHT, None].clamp(min=1e-30) * layer[..., COVER, None].clamp(max=1)
-        picture = (picture * (1 - mean[..., ALPHA, None]) + mean[..., :ALPHA]).clamp(0, 255).round()
-    return picture.to(torch.uint8)
+        colour = colour * (1 - mean[..., ALPHA, None]) + mean[..., :ALPHA]
+        alpha = alpha * (1 - mean[..., ALPHA, None]) + mean[..., ALPHA, None]
+    return straight(colour, alpha, background.shape[2])
 
 
 def _footprints(stretch: Tensor) -> tuple[Tensor, Tensor]:

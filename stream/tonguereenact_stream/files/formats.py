@@ -1,6 +1,6 @@
 """The kinds of video file that can be written, by extension."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tonguereenact_stream.errors import StreamError
@@ -14,6 +14,7 @@ class Codecs:
     audio: str
     audio_options: dict[str, str]
     copied_audio: tuple[str, ...]
+    pixels: str = "yuv420p"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Format:
     codecs: Codecs
     options: dict[str, str] = field(default_factory=dict)
     live_options: dict[str, str] = field(default_factory=dict)
+    with_alpha: Codecs | None = None
 
 
 _H264 = Codecs(
@@ -40,19 +42,23 @@ _VP9 = Codecs(
     audio_options={},
     copied_audio=("opus",),
 )
+_4444 = {"profile": "4", "vendor": "apl0"}
+_PRORES = replace(_H264, video="prores_aw", options=_4444, live_options=_4444, pixels="yuva444p10le")
 _INDEX_FIRST = {"movflags": "faststart"}
 # Fragments keep a recording playable if the disk fills or the process dies; closing makes it a plain MP4.
 _FRAGMENTS = {"movflags": "hybrid_fragmented+frag_keyframe+delay_moov", "flush_packets": "1"}
 
 FORMATS = {
     ".mp4": Format("mp4", _H264, _INDEX_FIRST, _FRAGMENTS),
-    ".mov": Format("mov", _H264, _INDEX_FIRST, _FRAGMENTS),
+    ".mov": Format("mov", _H264, _INDEX_FIRST, _FRAGMENTS, _PRORES),
     ".mkv": Format("matroska", _H264),
-    ".webm": Format("webm", _VP9),
+    ".webm": Format("webm", _VP9, with_alpha=replace(_VP9, pixels="yuva420p")),
 }
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: Path, alpha: bool = False) -> Format:
     if path.suffix.lower() not in FORMATS:
         raise StreamError(f"cannot write a video to {path}; end its name with one of {', '.join(FORMATS)}")
+    if alpha and not FORMATS[path.suffix.lower()].with_alpha:
+        raise StreamError(f"{path} cannot hold a transparent background; end its name with .webm or .mov")
     return FORMATS[path.suffix.lower()]

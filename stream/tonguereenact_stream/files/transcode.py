@@ -3,7 +3,8 @@
 import math
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tqdm import tqdm
@@ -14,16 +15,21 @@ from tonguereenact_stream.files.writer import VideoWriter
 from tonguereenact_stream.media import Frame, Picture, Size
 from tonguereenact_stream.meter import Meter
 
+Progress = Callable[[int, int | None], object]  # takes the frames done, and those expected if the file says
 
-def transcode(reader: VideoReader, output: Path, size: Size, change: Callable[[Frame], Picture]) -> Meter:
+
+def transcode(
+    reader: VideoReader,
+    output: Path,
+    size: Size,
+    change: Callable[[Frame], Picture],
+    progress: Progress | None = None,
+) -> Meter:
     meter = Meter()
     total = round(reader.duration * reader.rate) if reader.duration else None
     with (
         VideoWriter(output, size, reader.rate, time_base=reader.time_base) as writer,
         Soundtrack(reader.path) as soundtrack,
-        tqdm(
-            total=total, unit="frame", delay=2, leave=False, mininterval=0.2 if sys.stderr.isatty() else 5
-        ) as bar,
     ):
         carry_audio_until = _audio_carrier(soundtrack, writer)
         for frame in reader:
@@ -35,9 +41,22 @@ def transcode(reader: VideoReader, output: Path, size: Size, change: Callable[[F
             carry_audio_until(frame.time)
             meter.output_seconds += time.perf_counter() - changed
             meter.count_delivery(started)
-            bar.update()
-        carry_audio_until(math.inf)
+            if progress:
+                progress(meter.delivered, total and max(total, meter.delivered))
+        if meter.delivered:
+            carry_audio_until(math.inf)
     return meter
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    with tqdm(unit="frame", delay=2, leave=False, mininterval=0.2 if sys.stderr.isatty() else 5) as bar:
+
+        def show(done: int, total: int | None) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield show
 
 
 def _audio_carrier(soundtrack: Soundtrack, writer: VideoWriter) -> Callable[[float], None]:

@@ -3,8 +3,9 @@
 import contextlib
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -16,6 +17,7 @@ from tonguereenact_stream.files.formats import format_of
 from tonguereenact_stream.files.output import PendingFile, check_output, write_error
 from tonguereenact_stream.files.reader import VideoReader
 from tonguereenact_stream.media import SAMPLE_RATE, Picture, Size, Sound
+from tonguereenact_stream.pictures import has_alpha
 from tonguereenact_stream.signals import uninterrupted
 from tonguereenact_stream.sound import SoundTimeline
 
@@ -27,7 +29,8 @@ SYNTHETIC_NOTE = "Synthetic video: a portrait animated by TongueReenact"
 class VideoWriter:
     """As a context manager it finishes the file, keeps it unfinished on Ctrl-C, and discards it on an error.
 
-    `live` trades file size for speed, and for a file that is playable at every moment.
+    `live` trades file size for speed, and for a file that is playable at every moment. The first frame
+    decides whether the file has alpha.
     """
 
     def __init__(
@@ -44,30 +47,20 @@ class VideoWriter:
         self.saved: Path | None = None  # once there is a file that plays
         kind = format_of(self.path)
         check_output(self.path)
-        self._codecs = kind.codecs
+        self._codecs, self._size, self._rate, self._live = kind.codecs, size, rate, live
         self._converter = Converter()
         self._time_base = time_base
         self._period = max(1, round(1 / (rate * time_base)))
         self._last_pts: int | None = None
+        self._video: av.VideoStream | None = None
         self._audio: av.AudioStream | None = None
+        self._add_audio: Callable[[], av.AudioStream] | None = None
         self._timeline: SoundTimeline | None = None
 
         options = kind.live_options if live else kind.options
         self._file = PendingFile(self.path)
         self._container = av.open(str(self._file.partial), "w", kind.container, container_options=options)
         self._container.metadata["comment"] = SYNTHETIC_NOTE
-        video = self._container.add_stream(
-            kind.codecs.video,
-            Fraction(rate).limit_denominator(1001),
-            dict(kind.codecs.live_options if live else kind.codecs.options),
-        )
-        assert isinstance(video, av.VideoStream)
-        codec = video.codec_context
-        codec.width, codec.height = even(size)
-        video.time_base = codec.time_base = time_base
-        codec.thread_type, codec.thread_count = "FRAME", 1 if live else 0
-        tag_colours(codec, BT709)
-        self._video = video
 
     def __enter__(self) -> Self:
         return self
@@ -87,28 +80,25 @@ class VideoWriter:
 
     def add_sound_track(self) -> None:
         """Before the first frame: make room for `write_sound`."""
-        audio = self._container.add_stream(
-            self._codecs.audio,
-            SAMPLE_RATE,
-            dict(self._codecs.audio_options),
-            layout="stereo",
-            bit_rate=160_000,
+        codec, options = self._codecs.audio, dict(self._codecs.audio_options)
+        self._add_audio = partial(
+            self._container.add_stream, codec, SAMPLE_RATE, options, layout="stereo", bit_rate=160_000
         )
-        assert isinstance(audio, av.AudioStream)
-        self._audio, self._timeline = audio, SoundTimeline()
+        self._timeline = SoundTimeline()
 
     def add_copied_track(self, template: av.AudioStream) -> bool:
         """Before the first frame: make room for `copy_packet`, if browsers play that codec in this format."""
         if template.codec_context.codec.canonical_name not in self._codecs.copied_audio:
             return False
-        self._audio = self._container.add_stream_from_template(template)
-        self._audio.metadata.clear()
+        self._add_audio = partial(self._container.add_stream_from_template, template)
         return True
 
     @uninterrupted()  # a frame that is encoded and not stored would spoil those after it
     def write(self, rgb: Picture, time: float | None = None) -> None:
         """Add a frame shown at `time` seconds; None means one period after the last."""
-        frame = self._converter.to_yuv(rgb, BT709)
+        if self._video is None:
+            self._add_streams(has_alpha(rgb))
+        frame = self._converter.to_yuv(rgb, BT709, self._codecs.pixels)
         last = self._last_pts
         if time is None:
             pts = 0 if last is None else last + self._period
@@ -160,6 +150,23 @@ class VideoWriter:
         self._release()
         self._file.discard()
 
+    def _add_streams(self, alpha: bool) -> None:
+        if alpha:
+            self._codecs = format_of(self.path, alpha).with_alpha or self._codecs
+        options = self._codecs.live_options if self._live else self._codecs.options
+        rate = Fraction(self._rate).limit_denominator(1001)
+        video = self._container.add_stream(self._codecs.video, rate, dict(options))
+        assert isinstance(video, av.VideoStream)
+        codec = video.codec_context
+        codec.width, codec.height = even(self._size)
+        video.time_base = codec.time_base = self._time_base
+        codec.thread_type, codec.thread_count = "FRAME", 1 if self._live else 0
+        tag_colours(codec, BT709, self._codecs.pixels)
+        self._video = video
+        if self._add_audio:
+            self._audio = self._add_audio()
+            self._audio.metadata.clear()
+
     def _release(self) -> None:
         with contextlib.suppress(av.FFmpegError):
             self._container.close()
@@ -172,6 +179,7 @@ class VideoWriter:
             self._container.close()
 
     def _encode_video(self, frame: av.VideoFrame | None) -> None:
+        assert self._video is not None
         with self._writing():
             for packet in self._video.encode(frame):
                 packet.duration = self._period  # counts only for the last frame

@@ -3,15 +3,17 @@
 import math
 import time
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from aiortc import RTCRtpSender
 
+from tonguereenact_stream.colour import even
 from tonguereenact_stream.media import Frame, Sound
 from tonguereenact_stream.peers.descriptions import video_codec
 from tonguereenact_stream.peers.encoders import VIDEO_CODECS, SoundEncoder, VideoEncoder, default_bitrate
 from tonguereenact_stream.peers.feed import Feed
 from tonguereenact_stream.peers.peer import Peer
+from tonguereenact_stream.pictures import has_alpha
 from tonguereenact_stream.tasks import Worker
 
 # Everyone gets each keyframe, so one viewer on a bad line must not be able to ask for them without pause.
@@ -20,9 +22,16 @@ KEYFRAME_GAP_SECONDS = 0.3
 
 @dataclass
 class _Channel:
-    feeds: dict[Peer, Feed] = field(default_factory=dict)
-    encoder: VideoEncoder | None = None
+    encoder: VideoEncoder
     last_keyframe: float = -math.inf
+
+
+@dataclass
+class _Viewer:
+    feed: Feed
+    codec: str
+    takes_alpha: bool
+    channel: _Channel | None = None
 
 
 def add_feeds(peer: Peer, kinds: Collection[str]) -> dict[str, Feed]:
@@ -41,26 +50,34 @@ def add_feeds(peer: Peer, kinds: Collection[str]) -> dict[str, Feed]:
 class Broadcast:
     def __init__(self, kilobits: int | None = None) -> None:
         self._kilobits = kilobits
-        self._channels: dict[str, _Channel] = {}
+        self._viewers: dict[Peer, _Viewer] = {}
+        self._channels: dict[tuple[str, bool], _Channel] = {}  # by codec, and whether it is stacked
+        self._start: float | None = None  # shared, so that time goes on for a viewer who changes channel
         self._listeners: dict[Peer, Feed] = {}
         self._sound_encoder = SoundEncoder()
         self._worker = Worker("encode")
 
-    def join(self, peer: Peer, feeds: dict[str, Feed], answer: str) -> None:
-        self._channels.setdefault(video_codec(answer), _Channel()).feeds[peer] = feeds["video"]
+    def join(self, peer: Peer, feeds: dict[str, Feed], answer: str, takes_alpha: bool = False) -> None:
+        self._viewers[peer] = _Viewer(feeds["video"], video_codec(answer), takes_alpha)
         if "audio" in feeds:
             self._listeners[peer] = feeds["audio"]
 
     def leave(self, peer: Peer) -> None:
         self._listeners.pop(peer, None)
-        for channel in self._channels.values():
-            channel.feeds.pop(peer, None)
-        self._channels = {codec: channel for codec, channel in self._channels.items() if channel.feeds}
+        self._viewers.pop(peer, None)
+        if not self._viewers:
+            self._channels, self._start = {}, None
 
     async def show(self, frame: Frame) -> None:
-        for codec, channel in list(self._channels.items()):
-            if any(feed.reading for feed in channel.feeds.values()):
-                await self._send(frame, codec, channel)
+        # A stacked stream's height is no multiple of 4. That is how a page knows it, so no other's may be.
+        stacked = has_alpha(frame.rgb) or even(frame.size)[1] % 4 > 0
+        audiences: dict[tuple[str, bool], list[_Viewer]] = {}
+        for viewer in self._viewers.values():
+            if viewer.feed.reading:
+                audiences.setdefault((viewer.codec, stacked and viewer.takes_alpha), []).append(viewer)
+        self._channels = {kind: self._channels.get(kind) or self._open(frame, *kind) for kind in audiences}
+        for kind, channel in list(self._channels.items()):
+            await self._send(frame, channel, audiences[kind])
 
     def play(self, sound: Sound) -> None:
         for packet in self._sound_encoder.encode(sound) if self._listeners else ():
@@ -70,13 +87,20 @@ class Broadcast:
     async def close(self) -> None:
         await self._worker.close()
 
-    async def _send(self, frame: Frame, codec: str, channel: _Channel) -> None:
-        if channel.encoder is None:
-            channel.encoder = VideoEncoder(codec, frame.size, self._kilobits or default_bitrate(frame.size))
-        wanted = any(feed.reading and feed.wants_keyframe for feed in channel.feeds.values())
+    def _open(self, frame: Frame, codec: str, stacked: bool) -> _Channel:
+        self._start = frame.time if self._start is None else self._start
+        kilobits = self._kilobits or default_bitrate(frame.size)
+        return _Channel(VideoEncoder(codec, frame.size, kilobits, stacked, self._start))
+
+    async def _send(self, frame: Frame, channel: _Channel, viewers: list[_Viewer]) -> None:
+        for viewer in viewers:
+            if viewer.channel is not channel:
+                viewer.channel = channel
+                viewer.feed.restart()
+        wanted = any(viewer.feed.wants_keyframe for viewer in viewers)
         keyframe = wanted and time.monotonic() - channel.last_keyframe >= KEYFRAME_GAP_SECONDS
         if keyframe:
             channel.last_keyframe = time.monotonic()
         for packet in await self._worker.run(channel.encoder.encode, frame, keyframe):
-            for feed in channel.feeds.values():
-                feed.put(packet)
+            for viewer in viewers:
+                viewer.feed.put(packet)

@@ -5,7 +5,7 @@ from fractions import Fraction
 import av
 from av.video.frame import PictureType
 
-from tonguereenact_stream.colour import BT601, Converter, even, tag_colours
+from tonguereenact_stream.colour import BT601, STACK_GAP, Converter, even, tag_colours
 from tonguereenact_stream.media import SAMPLE_RATE, SOUND_SAMPLES, Frame, Size, Sound
 from tonguereenact_stream.sound import audio_frame
 
@@ -34,11 +34,16 @@ def default_bitrate(size: Size) -> int:
 
 
 class VideoEncoder:
-    def __init__(self, mime_type: str, size: Size, kilobits: int) -> None:
+    """A `stacked` stream carries alpha under the colour. `start` is the time of the stream's first frame."""
+
+    def __init__(
+        self, mime_type: str, size: Size, kilobits: int, stacked: bool = False, start: float | None = None
+    ) -> None:
         name, options = VIDEO_CODECS[mime_type]
         codec = av.CodecContext.create(name, "w")
         assert isinstance(codec, av.VideoCodecContext)
-        codec.width, codec.height = even(size)
+        codec.width, height = even(size)
+        codec.height = 2 * height + STACK_GAP if stacked else height
         codec.time_base, codec.framerate = Fraction(1, VIDEO_CLOCK), Fraction(NOMINAL_RATE)
         codec.gop_size, codec.thread_count = KEYFRAME_PERIOD, 1
         # A buffer of a third of a second: a keyframe may not hold up the frames after it for longer.
@@ -52,14 +57,14 @@ class VideoEncoder:
             )
         tag_colours(codec, BT601)  # VP8 knows no other matrix, and WebRTC receivers assume it
         self._codec = codec
-        self._converter = Converter()
-        self._start: float | None = None
+        self._convert = Converter().to_stacked_yuv if stacked else Converter().to_yuv
+        self._start = start
         self._last_pts = -1
 
     def encode(self, frame: Frame, keyframe: bool) -> list[av.Packet]:
         if self._start is None:
             self._start = frame.time
-        picture = self._converter.to_yuv(frame.rgb, BT601)
+        picture = self._convert(frame.rgb, BT601)
         # At least a millisecond on, since receivers drop a frame with the time of the last.
         self._last_pts = max(round((frame.time - self._start) * VIDEO_CLOCK), self._last_pts + 90)
         picture.pts, picture.time_base = self._last_pts, Fraction(1, VIDEO_CLOCK)

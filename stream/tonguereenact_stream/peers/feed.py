@@ -26,6 +26,10 @@ class Feed(MediaStreamTrack):
     def request_keyframe(self) -> None:
         self.wants_keyframe = True
 
+    def restart(self) -> None:
+        """What comes next is of no use before a keyframe."""
+        self._decodable, self.wants_keyframe = False, True
+
     def put(self, packet: av.Packet) -> None:
         if not self.reading:
             return
@@ -33,7 +37,7 @@ class Feed(MediaStreamTrack):
             while not self._packets.empty():
                 self._packets.get_nowait()
             if self.kind == "video":
-                self._decodable, self.wants_keyframe = False, True
+                self.restart()
         if packet.is_keyframe:
             self._decodable, self.wants_keyframe = True, False
         if self._decodable:

@@ -12,6 +12,7 @@ from aiortc.mediastreams import MediaStreamError
 from tonguereenact_stream.colour import Converter
 from tonguereenact_stream.latest import Latest
 from tonguereenact_stream.media import Picture
+from tonguereenact_stream.pictures import flattened
 from tonguereenact_stream.tasks import Worker
 
 logger = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ class ProcessedTrack(MediaStreamTrack):
 
     def _processed(self, frame: av.VideoFrame) -> av.VideoFrame:
         picture = self._process(self._converter.to_rgb(frame), frame.time)
-        result = av.VideoFrame.from_ndarray(picture, format="rgb24")
+        result = av.VideoFrame.from_ndarray(flattened(picture), format="rgb24")
         result.pts = frame.pts
         if frame.time_base:
             result.time_base = frame.time_base

@@ -13,7 +13,7 @@ import cv2
 
 from tonguereenact_stream.errors import StreamError
 from tonguereenact_stream.media import Frame, Picture, Size, Sound
-from tonguereenact_stream.pictures import card, letterbox
+from tonguereenact_stream.pictures import card, flattened, has_alpha, letterbox
 from tonguereenact_stream.sources.devices import JOIN_VIDEO_GROUP, LINUX_LOOPBACKS
 from tonguereenact_stream.tasks import Worker
 
@@ -101,7 +101,8 @@ class VirtualCamera:
     async def show(self, frame: Frame) -> None:
         if self._failure is not None:
             raise StreamError(f"the virtual camera stopped ({self._failure}); run 'tonguereenact doctor'")
-        self._picture = frame.rgb if frame.size == self.size else await self._worker.run(self._fit, frame.rgb)
+        fits = frame.size == self.size and not has_alpha(frame.rgb)
+        self._picture = frame.rgb if fits else await self._worker.run(self._fit, frame.rgb)
 
     def play(self, sound: Sound) -> None:
         """A camera carries no sound."""
@@ -112,6 +113,7 @@ class VirtualCamera:
             await self._worker.close(self._thread.join)
 
     def _fit(self, rgb: Picture) -> Picture:
+        rgb = flattened(rgb)
         # The corner's colour at the sides, so that a key colour fills the whole frame.
         return letterbox(rgb, self.size, cv2.mean(rgb[:8, :8])[:3])
 

@@ -37,7 +37,9 @@ class Outputs:
     async def switch_recording(self, on: bool) -> None:
         async with self._switching:
             if on and not self.recording:
-                self.recording = Recording(self._free_name(), self._pipeline.processor.size, sound=True)
+                processor = self._pipeline.processor
+                name = self._free_name(".webm" if processor.transparent else ".mp4")
+                self.recording = Recording(name, processor.size, sound=True)
                 self._add(self.recording)
             elif self.recording and not on:
                 await self._remove(self.recording)
@@ -63,7 +65,7 @@ class Outputs:
                 self.last_recording = self.recording.saved or self.last_recording
                 self.recording = None
 
-    def _free_name(self) -> Path:
+    def _free_name(self, suffix: str) -> Path:
         try:
             self._recordings.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -71,5 +73,5 @@ class Outputs:
                 f"cannot make the folder {self._recordings}: {reason(error)}; name one with --recordings"
             ) from error
         stem = time.strftime("tonguereenact-%Y-%m-%d-%H%M%S")
-        names = (f"{stem}-{take}.mp4" if take > 1 else f"{stem}.mp4" for take in itertools.count(1))
+        names = (f"{stem}-{take}{suffix}" if take > 1 else stem + suffix for take in itertools.count(1))
         return next(path for name in names if not (path := self._recordings / name).exists())

@@ -1,11 +1,21 @@
 """Reading request bodies, within the stated limits."""
 
 import asyncio
+import json
+from typing import Any
 
 from aiohttp import web
 
 MAX_UPLOAD_BYTES = 32_000_000
 BODY_SECONDS = 120
+
+
+async def read_json(request: web.Request, limit: int) -> Any:
+    """None if it is not JSON."""
+    try:
+        return json.loads(await read_body(request, limit))
+    except (ValueError, RecursionError):
+        return None
 
 
 async def read_body(request: web.Request, limit: int) -> bytes:

@@ -48,7 +48,7 @@ class Room:
                 await self.dismiss(previous)
         return peer.id, answer
 
-    async def admit_viewer(self, offer: str) -> tuple[str, str]:
+    async def admit_viewer(self, offer: str, takes_alpha: bool = False) -> tuple[str, str]:
         kinds = offered_kinds(offer, "recvonly")
         if len(self.viewers) >= MAX_VIEWERS:
             raise RoomFull(f"{MAX_VIEWERS} viewers are watching already, which is the limit")
@@ -57,7 +57,7 @@ class Room:
         try:
             feeds = add_feeds(peer, kinds)
             answer = await peer.answer(offer)
-            self._broadcast.join(peer, feeds, answer)
+            self._broadcast.join(peer, feeds, answer, takes_alpha)
         except BaseException:
             await self._see_off(peer)
             raise

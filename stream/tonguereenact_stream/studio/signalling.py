@@ -1,6 +1,7 @@
 """WHIP in and WHEP out: an offer is posted, and the session ends with a DELETE of its address."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from aiohttp import web
 
@@ -20,7 +21,8 @@ class Signalling:
         return await _answer(request, self._room.admit_driver)
 
     async def whep(self, request: web.Request) -> web.Response:
-        return await _answer(request, self._room.admit_viewer)
+        takes_alpha = request.query.get("alpha") == "stacked"
+        return await _answer(request, partial(self._room.admit_viewer, takes_alpha=takes_alpha))
 
     async def end_whip(self, request: web.Request) -> web.Response:
         driver = self._room.driver

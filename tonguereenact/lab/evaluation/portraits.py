@@ -10,9 +10,9 @@ from scipy import ndimage
 from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.lift import Avatar, lift
 from tonguereenact.avatar.painting import polygon
-from tonguereenact.avatar.portrait import find_portrait
 from tonguereenact.avatar.renderer import Drawing, Renderer, Scene, at_rest
 from tonguereenact.avatar.rig import FACE, LASHES, SHEET
+from tonguereenact.avatar.sitting import find_portrait
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.tracking import anatomy, topology
 from tonguereenact.tracking.shapes import SHAPES, SIDES, basis, weights

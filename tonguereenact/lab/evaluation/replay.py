@@ -9,8 +9,8 @@ import numpy as np
 
 from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.lift import lift
-from tonguereenact.avatar.portrait import find_portrait
 from tonguereenact.avatar.renderer import Drawing, Renderer, Scene, at_rest
+from tonguereenact.avatar.sitting import find_portrait
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.cpu.scheduler import Scheduler
 from tonguereenact.cpu.tracker import Tracker
@@ -95,6 +95,7 @@ class Replay:
                 "anchors": render.landmarks,
                 "mouth": moment.mouth if variant.conditioning else _without_pixels(moment.mouth),
                 "bite": render.bite,
+                "inks": render.inks,
                 "tongue_pose": moment.mouth.pose,
                 "tongue_seen": moment.mouth.pose[:1],
                 "from_camera": synthesise.number(not variant.modelled),

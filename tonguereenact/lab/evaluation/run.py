@@ -9,11 +9,12 @@ import numpy as np
 from tqdm import tqdm
 
 from tonguereenact.assets import SAMPLE_PORTRAIT
-from tonguereenact.core.images import describe, load_image, save_image
+from tonguereenact.avatar.sitting import PORTRAIT_SIDE
+from tonguereenact.core.images import describe, load_image, load_with_alpha, save_image
 from tonguereenact.lab.evaluation.clips import following, stillness
 from tonguereenact.lab.evaluation.portraits import PosableAvatar
 from tonguereenact.lab.evaluation.trials import Actor, Trials
-from tonguereenact.reenactor import PORTRAIT_SIDE, Reenactor
+from tonguereenact.reenactor import Reenactor
 from tonguereenact.tracking.signals import Figures
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact_stream import read_frames
@@ -31,7 +32,7 @@ def portrait_table(
     table = {}
     PosableAvatar(load_image(SAMPLE_PORTRAIT), "the sample", size, tracker)  # so that loading is not timed
     for portrait in progress(portraits, "Portraits"):
-        posable = PosableAvatar(load_image(portrait, PORTRAIT_SIDE), describe(portrait), size, tracker)
+        posable = PosableAvatar(load_with_alpha(portrait, PORTRAIT_SIDE), describe(portrait), size, tracker)
         table[portrait.name] = posable.figures()
         if sheets:
             save_image(sheets / f"{portrait.name}.sheet.jpg", posable.sheet())

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tonguereenact.avatar.renderer import Scene, at_rest
+from tonguereenact.avatar.sitting import PORTRAIT_SIDE
 from tonguereenact.core.errors import InputError
 from tonguereenact.core.images import describe, load_image
 from tonguereenact.lab.evaluation import flicker, restoration
@@ -18,7 +19,6 @@ from tonguereenact.lab.evaluation.page import Gallery
 from tonguereenact.lab.evaluation.replay import Drawn, Replay, TrackedFrame, Variant
 from tonguereenact.lab.evaluation.run import Table, progress
 from tonguereenact.lab.evaluation.tongues import Tally, judge_driver, tongue_tally
-from tonguereenact.reenactor import PORTRAIT_SIDE
 from tonguereenact_stream import read_frames
 
 ALL = "all"

@@ -28,4 +28,12 @@ export async function request(method, path, { headers, ...options } = {}) {
 
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
+export const explain = (error) => (error instanceof TypeError ? "The studio's server does not answer" : sentence(error.message));
+
+export function saveAs(blob, name) {
+  const href = URL.createObjectURL(blob);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);

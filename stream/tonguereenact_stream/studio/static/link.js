@@ -1,5 +1,6 @@
 // A WHIP or WHEP session that connects again by itself.
 
+import { joinAlpha } from "./alpha.js";
 import { request, sleep } from "./api.js";
 
 const RETRY_MS = 1000;
@@ -89,9 +90,9 @@ function lost(connection) {
   });
 }
 
-/** Shows the avatar in a video element. */
-export function watch(video, kinds, onError) {
-  return new Link("/whep", {
+/** Shows the avatar in a video element or, while it is transparent, on a canvas. */
+export function watch(video, canvas, kinds, onError) {
+  return new Link(joinAlpha(video, canvas) ? "/whep?alpha=stacked" : "/whep", {
     onError,
     prepare(connection) {
       const receivers = kinds.map((kind) => connection.addTransceiver(kind, { direction: "recvonly" }).receiver);

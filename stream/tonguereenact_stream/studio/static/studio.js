@@ -1,8 +1,10 @@
 // The studio page: draws the server's state, and sends it what the user changes.
 
-import { Refusal, hideToken, request, sentence, sleep } from "./api.js";
+import { Refusal, explain, hideToken, request, saveAs, sentence, sleep } from "./api.js";
 import { Camera, listCameras } from "./camera.js";
 import { linkDelay } from "./delay.js";
+import { Editor } from "./editor.js";
+import { Framing } from "./framing.js";
 import { watch } from "./link.js";
 
 const POLL_MS = 500;
@@ -25,7 +27,9 @@ let portraitJobs = Promise.resolve();
 
 hideToken();
 const camera = new Camera({ onChange: drawCamera, onError: reportLinkError });
-const viewer = watch($("avatar"), ["video"], reportLinkError);
+const viewer = watch($("avatar"), $("joined"), ["video"], reportLinkError);
+const framing = new Framing((settings) => prepare("the framing", () => change(settings)));
+const editor = new Editor(draw);
 
 // Drawing
 
@@ -35,7 +39,8 @@ function setText(id, text) {
 }
 
 function alertUser(error) {
-  setText("alert-text", error instanceof TypeError ? "The studio's server does not answer" : sentence(error.message));
+  setText("alert-text", explain(error));
+  $("place").hidden = true;
   $("alert").hidden = false;
 }
 
@@ -62,6 +67,8 @@ function draw(next) {
   for (const [id, name] of Object.entries(SLIDERS)) {
     if ($(id) !== sliding) drawSlider($(id), state[name]);
   }
+  setText("doubt", state.doubt && `The fit is doubtful, as ${state.doubt}. Check it with Fit face.`);
+  framing.draw(state);
   drawPortraits();
   drawBackground();
   drawOutputs();
@@ -105,7 +112,7 @@ function addTile({ id, name, thumbnail }) {
 }
 
 function drawBackground() {
-  const kind = ["photo", "blur", "picture"].includes(state.background) ? state.background : "colour";
+  const kind = ["photo", "blur", "picture", "transparent"].includes(state.background) ? state.background : "colour";
   for (const button of $("backgrounds").children) button.ariaPressed = String(button.dataset.kind === kind);
   $("colour-row").hidden = kind !== "colour";
   if (/^#\w{6}$/.test(state.background) && document.activeElement !== $("colour")) $("colour").value = state.background;
@@ -113,9 +120,10 @@ function drawBackground() {
 
 function drawOutputs() {
   const offset = Math.round((state.audio_offset_ms + delays.up) / 10) * 10;
+  const black = state.background === "transparent" ? " A camera cannot be transparent, so it shows black behind you." : "";
   $("virtual-camera").checked = Boolean(state.virtual_camera);
   $("virtual-note").hidden = !state.virtual_camera;
-  setText("virtual-note", `Choose “${state.virtual_camera}” in your call app, and delay your microphone by ${offset} ms.`);
+  setText("virtual-note", `Choose “${state.virtual_camera}” in your call app, and delay your microphone by ${offset} ms.${black}`);
   setText("record", state.recording ? "Stop recording" : "Record");
   $("recording-badge").hidden = !state.recording;
   $("saved").hidden = state.recording || !state.last_recording;
@@ -150,6 +158,8 @@ async function send(method, path, body, subject) {
     draw(await (await request(method, path, { body })).json());
   } catch (error) {
     alertUser(subject && error instanceof Refusal ? new Error(`“${subject}”: ${error.message}`) : error);
+    $("place").hidden = !error.message.startsWith("no face found");
+    $("place").onclick = () => edit({ file: body });
   }
   changes++;
 }
@@ -170,6 +180,12 @@ function prepare(name, job) {
     $("portraits").ariaBusy = "false";
     setText("portrait-note", portraitNote);
   });
+  return portraitJobs;
+}
+
+function edit(picture) {
+  $("alert").hidden = true;
+  prepare("the editor", () => editor.open(picture).catch(alertUser));
 }
 
 function addPortraits(files) {
@@ -200,9 +216,7 @@ async function copyLink() {
 }
 
 async function download() {
-  const href = URL.createObjectURL(await (await request("GET", "/api/recording")).blob());
-  Object.assign(document.createElement("a"), { href, download: state.last_recording.split(/[\\/]/).pop() }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveAs(await (await request("GET", "/api/recording")).blob(), state.last_recording.split(/[\\/]/).pop());
 }
 
 $("camera").onclick = () => (camera.stream ? camera.stop() : startCamera());
@@ -226,6 +240,7 @@ $("record").onclick = () => change({ recording: !state?.recording });
 $("copy-link").onclick = copyLink;
 $("download").onclick = () => download().catch(alertUser);
 $("dismiss").onclick = () => ($("alert").hidden = true);
+$("fit-face").onclick = () => edit({ portrait: state?.portrait });
 $("add-portrait").onclick = () => $("portrait-file").click();
 $("portrait-file").onchange = ({ target }) => addPortraits(takeFiles(target));
 $("background-file").onchange = ({ target }) => takeFiles(target).forEach((file) => prepare(file.name, () => upload("/api/background", file)));
@@ -236,7 +251,7 @@ $("backgrounds").onclick = ({ target: { dataset: { kind } } }) => {
 };
 
 addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey, repeat }) => {
-  if (ctrlKey || metaKey || altKey || repeat || target.matches("select, [type=text]")) return;
+  if (ctrlKey || metaKey || altKey || repeat || $("editor").open || target.matches("select, [type=text]")) return;
   const id = { n: "recalibrate", t: "tongue", m: "mirror", e: "eye-contact" }[key.toLowerCase()];
   if (id) $(id).click();
 });

@@ -1,9 +1,9 @@
 import { Refusal, sentence } from "./api.js";
 import { watch } from "./link.js";
 
-const [video, message, unmute] = ["avatar", "message", "unmute"].map((id) => document.getElementById(id));
+const [video, canvas, message, unmute] = ["avatar", "joined", "message", "unmute"].map((id) => document.getElementById(id));
 
-watch(video, ["video", "audio"], (error) => {
+watch(video, canvas, ["video", "audio"], (error) => {
   // An absent server says nothing: in OBS the words would go out on the stream.
   if (error instanceof TypeError) return;
   const expired = error instanceof Refusal && error.status === 401;

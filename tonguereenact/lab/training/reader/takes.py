@@ -76,7 +76,7 @@ class Sitter:
                 head=np.pad(random.normal(0, _TURNS) * random.uniform(0.3, 1.2), (0, 3)).astype(np.float32),
                 creases=values.creases * np.float32(random.uniform(0, 1.7)),
             )
-            picture, points, _ = render(self._scenes[near_photo], values)
+            picture, points, *_ = render(self._scenes[near_photo], values)
             room = np.random.default_rng(person)
             frame, scale = film(random, obstruct(random, picture, points, room.spawn(1)[0]), room)
             # The window comes from the frame before, where the face was a little elsewhere.

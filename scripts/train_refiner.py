@@ -1,0 +1,33 @@
+"""Train the matting refiner, on a folder of portraits. The same command resumes a run."""
+
+import argparse
+from pathlib import Path
+
+from tonguereenact.assets import REFINER
+from tonguereenact.cli.training_options import add_training_options, open_processes
+from tonguereenact.lab.training.footage import Footage
+from tonguereenact.lab.training.matting.composites import Composites
+from tonguereenact.lab.training.matting.figures import find_figures, load_figures, save_figures
+from tonguereenact.lab.training.matting.fitting import train_refiner
+from tonguereenact.lab.training.stored import make_once
+from tonguereenact.tracking.still import StillTracker
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="photos of one person each")
+    parser.add_argument("-o", "--output", type=Path, required=True, help="for the figures and the weights")
+    parser.add_argument("--steps", type=int, default=22000)
+    add_training_options(parser)
+    args = parser.parse_args()
+    tracker, files = StillTracker(), Footage(args.folder).files()
+    found = make_once(
+        args.output / "figures.npz", lambda draft: save_figures(find_figures(files, tracker), draft)
+    )
+    figures = [figure for figure in load_figures(found) if not figure.is_held_out]
+    with open_processes(args) as processes:
+        train_refiner(Composites(figures, tracker), args.output / REFINER.name, args.steps, processes)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,125 @@
+// Framing by dragging and scrolling. The picture follows at once, until the server has drawn it anew.
+
+import { sleep } from "./api.js";
+
+const SETTLE_MS = 250;
+const CLICK_PIXELS = 4;
+const ARROWS = { ArrowLeft: [-0.03, 0], ArrowRight: [0.03, 0], ArrowUp: [0, -0.03], ArrowDown: [0, 0.03] };
+const ZOOM_KEYS = { "+": 1.1, "=": 1.1, "-": 1 / 1.1 };
+
+const $ = (id) => document.getElementById(id);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+export class Framing {
+  #change;
+  #state = null;
+  #wanted = null;
+  #drag = null;
+  #timer = null;
+  #sending = false;
+
+  /** `change(settings)` sends them, and draws the state that comes back. */
+  constructor(change) {
+    this.#change = change;
+    const frame = $("frame");
+    frame.onpointerdown = (event) => this.#grab(event);
+    frame.onpointermove = (event) => this.#pull(event);
+    frame.onpointerup = frame.onpointercancel = (event) => this.#release(event);
+    frame.addEventListener("wheel", (event) => this.#scroll(event), { passive: false });
+    frame.onkeydown = (event) => this.#press(event);
+    $("zoom").oninput = ({ target }) => this.#want({ zoom: 2 ** target.valueAsNumber });
+    $("reset-framing").onclick = () => this.#want({ zoom: 1, pan: [0, 0] });
+    $("framings").onclick = ({ target: { dataset: { kind } } }) => kind && change({ framing: kind, zoom: 1, pan: [0, 0] });
+    $("faces").onclick = ({ target: { value } }) => value && change({ face: Number(value) });
+  }
+
+  draw(state) {
+    this.#state = state;
+    for (const button of $("framings").children) button.ariaPressed = String(button.dataset.kind === state.framing);
+    $("faces-row").hidden = state.faces.length < 2;
+    if ($("faces").children.length !== state.faces.length) {
+      const numbers = state.faces.map((_, index) => index + 1);
+      $("faces").replaceChildren(...numbers.map((value) => Object.assign(document.createElement("button"), { value, textContent: value })));
+    }
+    for (const button of $("faces").children) button.ariaPressed = String(Number(button.value) === state.face);
+    this.#show();
+  }
+
+  get #now() {
+    const { zoom, pan } = this.#wanted ?? this.#state;
+    return { zoom, pan };
+  }
+
+  #show() {
+    const { zoom, pan } = this.#now;
+    const [left, top, right, bottom] = this.#state.faces[this.#state.face - 1];
+    Object.assign($("picture").style, {
+      transformOrigin: `${50 * (left + right)}% ${50 * (top + bottom)}%`,
+      translate: pan.map((share, axis) => `${100 * (share - this.#state.pan[axis])}%`).join(" "),
+      scale: zoom / this.#state.zoom,
+    });
+    $("zoom").value = Math.log2(zoom);
+    $("zoom").ariaValueText = $("zoom").nextElementSibling.textContent = `${Math.round(zoom * 100)}%`;
+    $("reset-framing").hidden = zoom === 1 && !pan.some(Boolean);
+  }
+
+  #want(changes) {
+    if (!this.#state) return;
+    const { zoom, pan } = { ...this.#now, ...changes };
+    const zooms = [$("zoom").min, $("zoom").max].map((power) => 2 ** power);
+    this.#wanted = { zoom: clamp(zoom, ...zooms), pan: pan.map((share) => clamp(share, -1, 1)) };
+    this.#show();
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#send(), SETTLE_MS);
+  }
+
+  async #send() {
+    if (this.#sending) return;
+    this.#sending = true;
+    while (this.#wanted) {
+      const sent = this.#wanted;
+      await this.#change(sent);
+      if (this.#wanted === sent) this.#wanted = null;
+      else await sleep(SETTLE_MS);
+    }
+    this.#sending = false;
+    this.#show();
+  }
+
+  #grab({ button, pointerId, clientX, clientY }) {
+    if (button || !this.#state) return;
+    $("frame").setPointerCapture(pointerId);
+    this.#drag = { from: [clientX, clientY], pan: this.#now.pan, moved: false };
+  }
+
+  #pull({ clientX, clientY }) {
+    if (!this.#drag) return;
+    const { from, pan } = this.#drag;
+    const [x, y] = [clientX - from[0], clientY - from[1]];
+    this.#drag.moved ||= Math.hypot(x, y) > CLICK_PIXELS;
+    if (this.#drag.moved) this.#want({ pan: [pan[0] + x / $("frame").clientWidth, pan[1] + y / $("frame").clientHeight] });
+  }
+
+  #release({ type, clientX, clientY }) {
+    const clicked = type === "pointerup" && this.#drag && !this.#drag.moved;
+    this.#drag = null;
+    if (!clicked) return;
+    const box = $("frame").getBoundingClientRect();
+    const [x, y] = [(clientX - box.x) / box.width, (clientY - box.y) / box.height];
+    const face = 1 + this.#state.faces.findIndex(([left, top, right, bottom]) => left < x && x < right && top < y && y < bottom);
+    if (face && face !== this.#state.face) this.#change({ face });
+  }
+
+  #scroll(event) {
+    event.preventDefault();
+    if (this.#state) this.#want({ zoom: this.#now.zoom * Math.exp(-clamp(event.deltaY, -100, 100) / 1000) });
+  }
+
+  #press(event) {
+    const [step, factor] = [ARROWS[event.key], ZOOM_KEYS[event.key]];
+    if (!(step || factor) || !this.#state || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    const { zoom, pan } = this.#now;
+    this.#want(step ? { pan: pan.map((share, axis) => share + step[axis]) } : { zoom: zoom * factor });
+  }
+}

@@ -1,0 +1,1 @@
+"""Drawn characters: flat colours and lines, large eyes and a small mouth."""

@@ -1,0 +1,112 @@
+"""How much of each pixel of a photo is the person. Google's coarse matte is refined from small to large."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from tonguereenact.avatar.painting import (
+    box_around,
+    depth_inside,
+    polygon,
+    resized,
+    smoothstep,
+)
+from tonguereenact.avatar.portrait import Portrait
+from tonguereenact.avatar.refining import refined_once
+from tonguereenact.tracking import topology
+from tonguereenact.tracking.placement import Placement
+from tonguereenact.tracking.still import StillTracker
+
+_COARSEST, _FINEST = 48, 420  # face widths in pixels, between which the refiner was trained
+_MOST_PIXELS = 3_000_000
+_VIEWS = (1.4, 1.3, 1.5), (2.4, 1.7, 3.1)  # face widths to each side, above and below: head, then bust
+_BRIGHTER = (255 * np.linspace(0, 1, 256) ** 0.6).astype(np.uint8)
+
+
+def with_matte(portrait: Portrait, tracker: StillTracker) -> Portrait:
+    """A picture's own alpha is its matte. Otherwise that is found, and holds this person alone."""
+    if portrait.matte is not None:
+        return portrait
+    size, unit = portrait.image.shape[1::-1], portrait.placement.width
+    scale = min(1, _FINEST / unit, (_MOST_PIXELS / np.prod(size)) ** 0.5)
+    photo, landmarks = resized(portrait.image, scale), portrait.landmarks * scale
+    if portrait.alpha is not None and portrait.is_cut_out:
+        alpha = resized(portrait.alpha, scale) / np.float32(255)
+    else:
+        rough = rough_matte(photo, Placement.of(landmarks), tracker)
+        alpha = refined(photo, rough, polygon(landmarks[topology.OVAL], photo.shape), unit * scale)
+    others = _others(photo, alpha, landmarks, [each * scale for each in portrait.neighbours])
+    if portrait.is_cut_out:
+        return replace(portrait, matte=portrait.alpha, others=_full_size(others, size))
+    matte = _full_size(_attached(alpha * (1 - others), polygon(landmarks[topology.OVAL], photo.shape)), size)
+    if portrait.alpha is not None:
+        matte = np.minimum(matte, portrait.alpha)
+    return replace(portrait, matte=matte, others=_full_size(others, size))
+
+
+def rough_matte(photo: np.ndarray, face: Placement, tracker: StillTracker) -> np.ndarray:
+    """Google's answer for the photo, and from closer by. It errs in other places in a brighter copy."""
+
+    def answer(part: np.ndarray) -> np.ndarray:
+        return (tracker.matte(part) + tracker.matte(cv2.LUT(part, _BRIGHTER))) / 2
+
+    matte = answer(photo)
+    for side, above, below in _VIEWS[::-1]:
+        reach = np.array([[-side, -above], [side, below]]) * face.width
+        view = box_around(face.origin[:2] + reach, photo.shape)
+        if 0 < photo[view].size < 0.8 * photo.size:
+            inside = np.zeros(matte.shape, bool)
+            inside[view] = True
+            share = 0.5 * smoothstep(depth_inside(inside)[view], 0, 0.25 * face.width)
+            matte[view] += (answer(photo[view]) - matte[view]) * share
+    return matte
+
+
+def refined(photo: np.ndarray, rough: np.ndarray, face: np.ndarray, unit: float) -> np.ndarray:
+    """Small scales mend whole blobs, and large ones find the hairs. `face` is a mask, `unit` its width."""
+    certain = (depth_inside(face) > 0.08 * unit).astype(np.float32)
+    halvings = max(int(np.log2(unit / _COARSEST)), 0)
+    alpha = rough
+    for halved in (halvings, *range(halvings, -1, -1)):
+        small = resized(photo, 0.5**halved)
+        shrinking = cv2.INTER_AREA if len(small) < len(alpha) else cv2.INTER_LINEAR
+        alpha = cv2.resize(alpha, small.shape[1::-1], interpolation=shrinking)
+        alpha = refined_once(small, np.maximum(alpha, resized(certain, 0.5**halved)))
+    return np.maximum(((alpha - 0.03) / 0.92).clip(0, 1), certain)
+
+
+def _others(
+    photo: np.ndarray, alpha: np.ndarray, own: np.ndarray, neighbours: list[np.ndarray]
+) -> np.ndarray:
+    """1 on other people. Where two touch, they part along the clearest edge between their middles."""
+    if not neighbours:
+        return np.zeros_like(alpha)
+    markers = np.zeros(alpha.shape, np.int32)
+    people = [(2, each) for each in neighbours] + [(1, own)]
+    for label, landmarks in people:
+        face = Placement.of(landmarks)
+        chest = face.origin[:2] + face.width * np.array([[-0.3, 0], [0.3, 0], [0.4, 1.6], [-0.4, 1.6]])
+        markers[polygon(chest, alpha.shape) & (alpha > 0.5)] = label
+    for label, landmarks in people:  # a face lies before anyone's chest
+        markers[polygon(landmarks[topology.OVAL], alpha.shape)] = label
+    # Over a plain colour, the air between two people is an edge that neither crosses.
+    share = alpha[..., None]
+    apart = (cv2.GaussianBlur(photo, (0, 0), 1.5) * share + (0, 255, 0) * (1 - share)).astype(np.uint8)
+    labels = cv2.watershed(np.pad(apart, ((1, 1), (1, 1), (0, 0)), "edge"), np.pad(markers, 1))[1:-1, 1:-1]
+    solid = alpha > 0.5
+    nearer = depth_inside(~(solid & (labels == 2))) < depth_inside(~(solid & (labels == 1))) + 1
+    return smoothstep(cv2.GaussianBlur(nearer.astype(np.float32), (0, 0), 1), 0.05, 0.6) * (alpha > 0)
+
+
+def _attached(alpha: np.ndarray, face: np.ndarray) -> np.ndarray:
+    """Without what does not hang together with the face. A hair may be too faint to see in places."""
+    _, bodies = cv2.connectedComponents(((alpha > 0.5) | face).astype(np.uint8))
+    body = np.isin(bodies, np.unique(bodies[face]))
+    _, pieces = cv2.connectedComponents(cv2.dilate((alpha > 0).astype(np.uint8), np.ones((5, 5))))
+    kept = np.isin(pieces, np.unique(pieces[body])) & (depth_inside(~body) < 0.3 * np.sqrt(face.sum()) + 3)
+    return alpha * kept
+
+
+def _full_size(alpha: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    return cv2.resize((255 * alpha).round().astype(np.uint8), size, interpolation=cv2.INTER_LINEAR)

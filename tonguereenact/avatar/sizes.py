@@ -1,0 +1,25 @@
+"""The output's size."""
+
+from typing import Literal
+
+from tonguereenact.core.errors import InputError
+
+SOURCE = "source"
+SizeChoice = int | tuple[int, int] | Literal["source"]
+MIN_SIDE, MAX_SIDE = 64, 2160
+_4K = 4096 * 2160
+
+
+def chosen_size(size: SizeChoice, photo: tuple[int, ...]) -> tuple[int, int]:
+    """`photo` is the portrait's shape."""
+    if size == SOURCE:
+        scale = max(min(1, (_4K / (photo[0] * photo[1])) ** 0.5), MIN_SIDE / max(photo[:2]))
+        return max(int(photo[1] * scale), MIN_SIDE), max(int(photo[0] * scale), MIN_SIDE)
+    if isinstance(size, str):
+        raise InputError(f"{size!r} is not a size: give a side, a width and a height, or {SOURCE!r}")
+    width, height = (size, size) if isinstance(size, int) else size
+    if not (MIN_SIDE <= width <= MAX_SIDE and MIN_SIDE <= height <= MAX_SIDE):
+        raise InputError(
+            f"cannot make a picture of {width}x{height}: keep each side from {MIN_SIDE} to {MAX_SIDE}"
+        )
+    return width, height

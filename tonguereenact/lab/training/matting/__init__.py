@@ -1,0 +1,1 @@
+"""Training the matting refiner, on composites whose alpha is known."""

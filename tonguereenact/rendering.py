@@ -1,0 +1,111 @@
+"""A portrait and a clip or a still, to a file."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import tonguereenact
+from tonguereenact.avatar.backgrounds import is_transparent
+from tonguereenact.core.errors import InputError
+from tonguereenact.core.images import ImageSource, is_image, load_image, save_image, still_format
+from tonguereenact_stream.files.formats import format_of
+from tonguereenact_stream.files.output import check_output
+from tonguereenact_stream.files.reader import VideoReader
+from tonguereenact_stream.files.transcode import Progress, transcode
+from tonguereenact_stream.media import Frame, Picture
+from tonguereenact_stream.meter import Meter
+
+if TYPE_CHECKING:
+    from tonguereenact import Reenactor
+
+Opener = Callable[[], AbstractContextManager["Reenactor"]]
+
+STILL_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+
+logger = logging.getLogger("tonguereenact")
+
+
+def render(
+    portrait: ImageSource | None,
+    driving: str | PathLike[str],
+    output: str | PathLike[str],
+    *,
+    progress: Progress | None = None,
+    mirror: bool = False,
+    eye_contact: bool = False,
+    expression_strength: float = 1.0,
+    head_strength: float = 1.0,
+    **options: Any,
+) -> int:
+    """Does what the `render` command does, and returns how many frames it wrote.
+
+    `progress(done, total)` is called after each frame. `options` are those of `Reenactor.from_portrait`.
+    """
+    background = options.get("background", "photo")
+    inputs = portrait, driving, background, options.get("fit")
+    check_output(Path(output), [Path(each) for each in inputs if isinstance(each, str | PathLike)])
+
+    @contextmanager
+    def opened() -> Iterator["Reenactor"]:
+        with tonguereenact.Reenactor.from_portrait(portrait, **options) as reenactor:
+            reenactor.mirror, reenactor.eye_contact = mirror, eye_contact
+            reenactor.expression_strength, reenactor.head_strength = expression_strength, head_strength
+            yield reenactor
+
+    return render_file(opened, Path(driving), Path(output), is_transparent(background), progress)["frames"]
+
+
+def render_file(
+    opened: Opener,
+    driving: Path,
+    output: Path,
+    alpha: bool,
+    progress: Progress | None,
+    without_face: str = "the avatar rests",
+) -> dict[str, Any]:
+    """Returns the run's report. Both files are checked before the reenactor is opened."""
+    if is_image(driving):
+        return _render_still(opened, driving, output, alpha, progress)
+    faceless = 0
+    with VideoReader(driving) as reader:
+        format_of(output, alpha)
+        with opened() as reenactor:
+            reenactor.follow_cuts = True
+
+            def reenact(frame: Frame) -> Picture:
+                nonlocal faceless
+                picture = reenactor(frame.rgb, frame.time)
+                faceless += not reenactor.face_found
+                return picture
+
+            report = transcode(reader, output, reenactor.size, reenact, progress).report(reenactor)
+    if faceless:
+        logger.warning("no face in %d of %d frames; %s there", faceless, report["frames"], without_face)
+    return report
+
+
+def _render_still(
+    opened: Opener, driving: Path, output: Path, alpha: bool, progress: Progress | None
+) -> dict[str, Any]:
+    if output.suffix.lower() not in STILL_SUFFIXES:
+        raise InputError(
+            f"{driving} is a still, so the output is one too; end its name in .png, .jpg or .webp, "
+            "or give a video after the portrait"
+        )
+    still_format(output, alpha)
+    driver, meter = load_image(driving), Meter()
+    with opened() as reenactor:
+        started = time.perf_counter()
+        meter.count_capture(started)
+        picture = reenactor.still(driver)
+        if not reenactor.face_found:
+            raise InputError(f"no face found in {driving}; use a photo with one clear, lit face")
+        meter.count_delivery(started)
+        save_image(output, picture)
+        if progress:
+            progress(1, 1)
+        return meter.report(reenactor)
