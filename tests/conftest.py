@@ -17,6 +17,7 @@ from tonguereenact_stream import read_frames
 
 def pytest_configure():
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # the workers, which start after this, have a core each
+    os.environ.pop("TQDM_DISABLE", None)  # some tests wait for a progress bar
 
 
 @pytest.fixture(scope="session")

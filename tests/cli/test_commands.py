@@ -59,7 +59,8 @@ def test_a_strength_out_of_range_is_refused(run, fake, strength):
 def test_options_reach_the_reenactor_wherever_they_stand(run, fake):
     make_clip("in.mp4", 2)
     words = "render --size 320x180 me.jpg --steps 0 --no-tongue in.mp4 --no-label --mirror -o out.webm"
-    assert run(*words.split(), "--background", "#00b140", "--device", "cpu").status == 0
+    framing = "--framing whole --zoom 1.5 --pan -0.25,.1 --face 2 --fit me.json"
+    assert run(*words.split(), "--background", "#00b140", "--device", "cpu", *framing.split()).status == 0
     (reenactor,) = fake.made
     assert reenactor.mirror
     assert reenactor.options == {
@@ -72,6 +73,11 @@ def test_options_reach_the_reenactor_wherever_they_stand(run, fake):
         "background": "#00b140",
         "segmenter": None,
         "weights": None,
+        "framing": "whole",
+        "zoom": 1.5,
+        "pan": (-0.25, 0.1),
+        "face": 2,
+        "fit": Path("me.json"),
     }
     assert decode("out.webm")[0][1].shape == (180, 320, 3)
 

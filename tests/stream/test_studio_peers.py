@@ -137,7 +137,7 @@ async def test_sound_reaches_viewers_and_the_recording_as_late_as_the_picture(tm
 
 async def test_the_old_portrait_moves_on_until_the_new_one_is_ready(tmp_path):
     class SlowToDress(FakeProcessor):
-        def set_portrait(self, file):
+        def set_portrait(self, file, **_):
             assert ready.wait(60)
             super().set_portrait(file)
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from tonguereenact.avatar.painting import (
+    blur,
     box_around,
     depth_inside,
     polygon,
@@ -18,7 +19,9 @@ from tonguereenact.tracking import topology
 from tonguereenact.tracking.placement import Placement
 from tonguereenact.tracking.still import StillTracker
 
-_COARSEST, _FINEST = 48, 420  # face widths in pixels, between which the refiner was trained
+_COARSE, _FINEST = 90, 400  # face widths in pixels, at which the refiner works
+_SURE, _DOUBTED = 0.97, 0.07  # what Google is this sure of stays, but for so many face widths at its edge
+_UNLIKELY, _HAIR = 0.3, 0.006  # and what it finds less likely goes, unless it is this thin
 _MOST_PIXELS = 3_000_000
 _VIEWS = (1.4, 1.3, 1.5), (2.4, 1.7, 3.1)  # face widths to each side, above and below: head, then bust
 _BRIGHTER = (255 * np.linspace(0, 1, 256) ** 0.6).astype(np.uint8)
@@ -64,16 +67,19 @@ def rough_matte(photo: np.ndarray, face: Placement, tracker: StillTracker) -> np
 
 
 def refined(photo: np.ndarray, rough: np.ndarray, face: np.ndarray, unit: float) -> np.ndarray:
-    """Small scales mend whole blobs, and large ones find the hairs. `face` is a mask, `unit` its width."""
-    certain = (depth_inside(face) > 0.08 * unit).astype(np.float32)
-    halvings = max(int(np.log2(unit / _COARSEST)), 0)
-    alpha = rough
-    for halved in (halvings, *range(halvings, -1, -1)):
-        small = resized(photo, 0.5**halved)
-        shrinking = cv2.INTER_AREA if len(small) < len(alpha) else cv2.INTER_LINEAR
-        alpha = cv2.resize(alpha, small.shape[1::-1], interpolation=shrinking)
-        alpha = refined_once(small, np.maximum(alpha, resized(certain, 0.5**halved)))
-    return np.maximum(((alpha - 0.03) / 0.92).clip(0, 1), certain)
+    """A small copy settles what Google left in doubt, and the photo itself then gives the edge and the hairs."""
+    certain = (depth_inside(face) > 0.08 * unit) | (depth_inside(rough > _SURE) > _DOUBTED * unit)
+    alpha = np.maximum(rough, certain)
+    possible = smoothstep(blur(depth_inside(alpha < _UNLIKELY), 1), 0.014 * unit + 1, 0.004 * unit)
+    if unit > 1.3 * _COARSE:
+        small = refined_once(*(resized(each, _COARSE / unit) for each in (photo, alpha)))
+        alpha = np.maximum(np.minimum(cv2.resize(small, photo.shape[1::-1]), possible), certain)
+    alpha = ((refined_once(photo, alpha) - 0.03) / 0.92).clip(0, 1)
+    # Google knows a shelf from a head, but is blind to hairs. So past its outline only what is thin is kept.
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(_HAIR * unit / 2) + 3,) * 2)
+    thick = cv2.dilate(cv2.morphologyEx(alpha, cv2.MORPH_OPEN, disc), np.ones((3, 3)))
+    alpha = (alpha - thick * (1 - possible)).clip(0)
+    return np.maximum(alpha, blur(certain.astype(np.float32), 0.01 * unit))
 
 
 def _others(

@@ -132,8 +132,12 @@ def _with_all(oval: np.ndarray, masks: list[np.ndarray]) -> np.ndarray:
 def _oval(shapes: np.ndarray, share: float, grown: float) -> np.ndarray:
     """(7, N) x, y, half width, upper and lower height, tilt and lean -> (N, 32, 2)."""
     x, y, wide, above, below, tilt, lean = shapes[..., None]
-    across, up = (np.sign(each) * np.abs(each) ** _SQUARENESS for each in (np.cos(_AROUND), np.sin(_AROUND)))
-    right, high = across * (share * wide + grown), up * (share * np.where(up > 0, above, below) + grown)
+    circle = np.array([np.cos(_AROUND), np.sin(_AROUND)])
+    across, up = np.sign(circle) * np.abs(circle) ** _SQUARENESS
+    right, high = (
+        across * (share * wide + grown),
+        up * (share * (above * (up > 0) + below * (up <= 0)) + grown),
+    )
     return np.stack([x + right + lean * high, y - high + tilt * right], -1)
 
 

@@ -14,7 +14,7 @@ from tonguereenact.lab.training.mouths.surface import Random
 from tonguereenact.tracking.still import StillTracker
 
 SIDE = 128
-_WHOLE, _REAL = 0.22, 0.25  # the share of samples that show a whole figure, and that are no composite
+_WHOLE, _REAL = 0.2, 0.22  # the share of samples that show a whole figure, and that are no composite
 
 
 class Composite(NamedTuple):
@@ -42,13 +42,18 @@ class Composites:
         rough = _with_blobs(random, _roughened(random, alpha, 1.2 * 4.5 ** random.random()), 0.15)
         return photo, rough, np.where(unknown, np.nan, alpha)
 
-    def composite(self, random: Random, figure: Figure, view: np.ndarray, side: int) -> Composite:
+    def composite(
+        self, random: Random, figure: Figure, view: np.ndarray, side: int, hairy: bool
+    ) -> Composite:
         """`view` takes the figure's pixels to the composite's."""
         person, alpha, hair = (
             _warped(each, view, side) for each in (figure.person, figure.alpha, figure.hair)
         )
         person, alpha = _regraded(random, person, 0.15), alpha / 255
-        if random.random() < 0.75:
+        if hairy:
+            # Real hair's outline holds bits of its room, so it is cut further in and grown again.
+            inset = hair / 255 * np.hypot(*view[0, :2]) * random.uniform(2, 8)
+            alpha = np.minimum(alpha, smoothstep(blur(depth_inside(alpha > 0.5), 1) - inset, -1, 1))
             person, alpha = with_strands(random, person, alpha, hair / 255 + 0.02 * (random.random() < 0.2))
         if random.random() < 0.3:  # a light from behind
             rim = (
@@ -71,12 +76,14 @@ class Composites:
     def _shot(self, random: Random, figure: Figure, view: np.ndarray, side: int) -> tuple[np.ndarray, ...]:
         """A photo, its alpha, and where that is unknown: along a real photo's outline and in its hair."""
         if random.random() > _REAL:
-            photo, alpha, _ = self.composite(random, figure, view, side)
+            photo, alpha, _ = self.composite(
+                random, figure, view, side, side == SIDE and random.random() < 0.85
+            )
             return photo, alpha, np.zeros(alpha.shape, bool)
         photo = _photographed(random, _regraded(random, _warped(figure.photo, view, side), 0.15))
         alpha, hair = (_warped(each, view, side) / 255 for each in (figure.alpha, figure.hair))
         reach = np.hypot(*view[0, :2]) * (2.5 + 12 * hair)
-        return photo, alpha, (alpha < 0.98) & (depth_inside(alpha < 0.02) < reach)
+        return photo, alpha, (depth_inside(alpha > 0.98) < reach / 2.5) & (depth_inside(alpha < 0.02) < reach)
 
     def _whole(self, random: Random, figure: Figure) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """With Google's own matte, at the scale of the first refinement."""
@@ -101,8 +108,8 @@ class Composites:
             level = random.choice([random.uniform(0, 30), random.uniform(200, 255), random.uniform(0, 255)])
             tint = np.exp(random.normal(0, 0.3 * random.random(), 3)).astype(np.float32)
             return (level * tint + (room - mean) * 0.15 * random.random()).clip(0, 255).astype(np.float32)
-        if kind < 0.45:
-            room = _furnished(random, room)
+        if kind < 0.55:
+            room = _furnished(random, room, person[random.integers(len(person))] if len(person) else mean)
         if random.random() < 0.2 and len(person):  # much like the person
             like = person[random.integers(len(person))] * np.exp(random.normal(0, 0.35)) + random.normal(
                 0, 6, 3
@@ -131,7 +138,7 @@ def _regraded(random: Random, picture: np.ndarray, strange: float) -> np.ndarray
     return (picture * gain).clip(0, 255)
 
 
-def _furnished(random: Random, room: np.ndarray) -> np.ndarray:
+def _furnished(random: Random, room: np.ndarray, worn: np.ndarray) -> np.ndarray:
     """Shelves, frames and cables: what passes behind a head, and may be taken for part of it."""
     for _ in range(random.integers(1, 5)):
         heading = random.choice([0, np.pi / 2, random.uniform(0, np.pi)]) + random.normal(0, 0.06)
@@ -143,6 +150,7 @@ def _furnished(random: Random, room: np.ndarray) -> np.ndarray:
         colour = 255 * random.random() ** 1.5 * np.exp(random.normal(0, 0.12, 3)) + 0.15 * (
             room - room.mean()
         )
+        colour = worn * random.uniform(0.6, 1.2) if random.random() < 0.4 else colour
         room = mix(room, colour.astype(np.float32), blur(cover / np.float32(255), random.uniform(0.5, 2.5)))
     return room
 
@@ -166,7 +174,7 @@ def _roughened(random: Random, alpha: np.ndarray, error: float) -> np.ndarray:
     rows, columns = np.indices(alpha.shape, np.float32)
     rows, columns = (axis + 0.4 * error * _noise(random, len(alpha), 7) for axis in (rows, columns))
     rough = blur(cv2.remap(alpha, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), error)
-    middle, width = random.uniform(0.35, 0.65), random.uniform(0.15, 0.5)
+    middle, width = random.uniform(0.22, 0.62), random.uniform(0.15, 0.5)
     return smoothstep(rough, max(middle - width, 0.01), min(middle + width, 0.99))
 
 

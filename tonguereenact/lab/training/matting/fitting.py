@@ -32,6 +32,7 @@ def train_refiner(composites: Composites, weights: Path, steps: int, processes: 
         # Past 0 or 1 is as good as there, and costs nothing.
         error = torch.where(true < 0.002, error.clamp(min=0.0), error)
         error = torch.where(true > 0.998, error.clamp(max=0.0), error)
+        error = error * (1 + 1.5 * ((true > 0.03) & (true < 0.9)))  # hairs are few pixels
         slopes = sum(error.diff(dim=axis).abs().mean() for axis in (1, 2))  # single hairs are all slope
         return 10 * (error.abs().mean() + error.square().mean() + slopes)
 

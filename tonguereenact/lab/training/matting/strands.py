@@ -17,21 +17,22 @@ def with_strands(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A figure's colour and alpha with stray hairs, frizz and locks, where `hair` allows."""
     soft = blur(alpha, 4)
-    roots = np.argwhere((soft > 0.55) & (soft < 0.9) & (hair > random.random(alpha.shape, np.float32)))
+    roots = np.argwhere((soft > 0.45) & (soft < 0.85) & (hair > random.random(alpha.shape, np.float32)))
     if not len(roots):
         return colour, alpha
     down, across = np.gradient(soft)
     outward = np.arctan2(-down, -across)[*roots.T]
     curl, wildness = 0.04 + 0.5 * random.random() ** 2.5, 0.1 + 0.8 * random.random() ** 1.5
-    density = np.exp(random.uniform(np.log(0.008), np.log(0.35)))
-    for _ in range(random.integers(1, 5)):
-        is_lock = random.random() < 0.25
-        count = max(int(len(roots) * (0.005 if is_lock else density)), 1)
+    density = np.exp(random.uniform(np.log(0.01), np.log(0.2)))
+    for turn in range(random.integers(2, 5)):
+        is_lock = turn > 0 and random.random() < 0.25
+        share, length = (0.005, 18) if is_lock else (density, 12) if turn else (random.uniform(0.1, 0.8), 4)
+        count = max(int(len(roots) * share), 1)
         chosen = random.integers(len(roots), size=count)
         side = random.choice([-1, 1], count)
         heading = outward[chosen] + side * (np.pi / 2 - np.abs(random.normal(0.1, wildness, count)))
         turns = random.normal(side * 0.03, 0.7 * curl, (_JOINTS, count)) + random.normal(0, curl / 2, count)
-        lengths = random.gamma(2, random.uniform(8, 30) if is_lock else random.uniform(3, 16), count)
+        lengths = random.gamma(2, length * random.uniform(0.4, 1.6), count)
         starts = roots[chosen, ::-1] + random.random((count, 2))
         paths = _paths(starts, heading + turns.cumsum(0), lengths)
         if is_lock:
@@ -40,8 +41,8 @@ def with_strands(
         cover = _drawn(paths, alpha.shape, thickness) * random.uniform(0.5 + 0.4 * is_lock, 1)
         lit = colour * np.exp(random.normal(0.05, 0.22)) + 90 * random.random() ** 6 * _SHEEN
         total = alpha + cover * (1 - alpha)
-        share = cover * (1 - 0.6 * alpha) / np.maximum(total, 1e-3)
-        colour, alpha = mix(colour, lit.clip(0, 255).astype(np.float32), share.clip(0, 1)), total
+        own = cover * (1 - 0.6 * alpha) / np.maximum(total, 1e-3)
+        colour, alpha = mix(colour, lit.clip(0, 255).astype(np.float32), own.clip(0, 1)), total
     return colour, alpha
 
 
