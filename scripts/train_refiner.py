@@ -17,14 +17,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="photos of one person each")
     parser.add_argument("-o", "--output", type=Path, required=True, help="for the figures and the weights")
-    parser.add_argument("--steps", type=int, default=22000)
+    parser.add_argument("--steps", type=int, default=13000)
     add_training_options(parser)
     args = parser.parse_args()
     tracker, files = StillTracker(), Footage(args.folder).files()
     found = make_once(
         args.output / "figures.npz", lambda draft: save_figures(find_figures(files, tracker), draft)
     )
-    figures = [figure for figure in load_figures(found) if not figure.is_held_out]
+    figures = load_figures(found)
     with open_processes(args) as processes:
         train_refiner(Composites(figures, tracker), args.output / REFINER.name, args.steps, processes)
 

@@ -82,6 +82,25 @@ def test_options_reach_the_reenactor_wherever_they_stand(run, fake):
     assert decode("out.webm")[0][1].shape == (180, 320, 3)
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "render in.mp4 -o out.mp4",
+        "render in.mp4 -o out.MKV",
+        "render in.png -o out.jpg",
+        "demo",
+        "live --camera in.mp4 --record out.mp4",
+        "live --camera in.mp4 --virtual-camera",
+        "evaluate",
+    ],
+)
+def test_an_output_with_no_alpha_is_refused_before_any_work(run, fake, words):
+    make_clip("in.mp4", 2)
+    Image.fromarray(camera_picture(1)).save("in.png")
+    assert "transparent" in run(*words.split(), "--background", "#00000000").refusal
+    assert not fake.made and not list(Path().glob("out*"))
+
+
 def test_a_still_in_gives_a_still_out(run, fake):
     Image.fromarray(camera_picture(77)).save("driver.PNG")
     assert run("render", "driver.PNG", "-o", "out.png").status == 0

@@ -71,6 +71,18 @@ def decode(path, *, whole=True):
     return frames
 
 
+def decode_rgba(path):
+    with av.open(str(path)) as file:
+        video = file.streams.video[0]
+        # FFmpeg's own VP9 decoder leaves alpha out.
+        decoder = av.CodecContext.create("libvpx-vp9", "r") if video.name == "vp9" else video.codec_context
+        return [
+            frame.to_ndarray(format="rgba")
+            for packet in file.demux(video)
+            for frame in decoder.decode(packet)
+        ]
+
+
 def beep_times(path):
     starts, last = [], -1.0
     resampler = av.AudioResampler("flt", "mono")

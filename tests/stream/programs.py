@@ -74,6 +74,7 @@ def _chromium(playwright, program, camera):
         "--use-fake-device-for-media-stream",
         f"--use-file-for-fake-video-capture={camera or ''}",
         "--disable-gpu",
+        "--enable-unsafe-swiftshader",  # WebGL without a GPU
         "--disable-features=WebRtcHideLocalIpsWithMdns",  # so that it sends no multicast
     ]
     return playwright.chromium.launch(executable_path=program, args=flags)

@@ -17,6 +17,7 @@ _LIP_OVERLAP = 0.002  # in face widths
 _SLIDING_GAP = 0.03  # lips that are further apart no longer hold each other from sliding
 _THINNEST_LIP = 0.4  # of its own thickness
 _MOST_WIDENED = 0.35  # of the mouth's width
+_ROUND = 1.25  # the least width of a drawn mouth, against its height
 _LID_OVERLAP = 0.08  # of the eye's opening
 _LASH_DROP = 0.08  # likewise: shut lashes cover the lower lid's pale rim
 _WIDEST_EYE, _WIDEST_DRAWN_EYE = 1.6, 1.06  # likewise
@@ -153,5 +154,7 @@ class Deforming(nn.Module):
         )
         lids = (now / own.clamp(min=_NARROWEST_OWN)).clamp(0.0, _WIDEST_EYE)
         gaps = mix(values.lip_gaps, values.lip_gaps[anatomy.LIP_MIDDLE] * self.round, rig.drawn) * rig.gape
+        width = face[self.room.right, 0] - face[self.room.left, 0]
+        face = face + rig.rounding * (_ROUND * gaps[anatomy.LIP_MIDDLE] - width).clamp(min=0)
         face = self.lips(self.room(face, values.tongue), gaps, rig.face)
         return mix(self.lids(face, lids, rig.face), self.drawn_lids(face, lids, rig.face), rig.drawn), lids

@@ -7,7 +7,7 @@ import numpy as np
 from tonguereenact.avatar.binding import Binding, Patch, bind, repainted
 from tonguereenact.avatar.cutout import Cutout
 from tonguereenact.avatar.drawn.dressing import drawn_patches
-from tonguereenact.avatar.drawn.face import gape, relaxing, shape_drawn_face, to_usual
+from tonguereenact.avatar.drawn.face import gape, relaxing, rounding, shape_drawn_face, to_usual
 from tonguereenact.avatar.drawn.palette import Palette
 from tonguereenact.avatar.eye_fit import fit_eyes
 from tonguereenact.avatar.eyes import eye_patches, shut_lid_patches
@@ -166,6 +166,7 @@ def _rig(
     rig = Rig(
         face=shape[:MESH_POINTS],
         relaxing=relaxing(shape) * bool(palette),
+        rounding=rounding(shape) * bool(palette),
         mobility=face.mobility,
         reach=face.reach,
         others=shape[MESH_POINTS:].T,

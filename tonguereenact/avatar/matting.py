@@ -5,6 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from tonguereenact.avatar.neighbours import other_people
 from tonguereenact.avatar.painting import (
     blur,
     box_around,
@@ -39,7 +40,7 @@ def with_matte(portrait: Portrait, tracker: StillTracker) -> Portrait:
     else:
         rough = rough_matte(photo, Placement.of(landmarks), tracker)
         alpha = refined(photo, rough, polygon(landmarks[topology.OVAL], photo.shape), unit * scale)
-    others = _others(photo, alpha, landmarks, [each * scale for each in portrait.neighbours])
+    others = other_people(photo, alpha, landmarks, [each * scale for each in portrait.neighbours])
     if portrait.is_cut_out:
         return replace(portrait, matte=portrait.alpha, others=_full_size(others, size))
     matte = _full_size(_attached(alpha * (1 - others), polygon(landmarks[topology.OVAL], photo.shape)), size)
@@ -80,29 +81,6 @@ def refined(photo: np.ndarray, rough: np.ndarray, face: np.ndarray, unit: float)
     thick = cv2.dilate(cv2.morphologyEx(alpha, cv2.MORPH_OPEN, disc), np.ones((3, 3)))
     alpha = (alpha - thick * (1 - possible)).clip(0)
     return np.maximum(alpha, blur(certain.astype(np.float32), 0.01 * unit))
-
-
-def _others(
-    photo: np.ndarray, alpha: np.ndarray, own: np.ndarray, neighbours: list[np.ndarray]
-) -> np.ndarray:
-    """1 on other people. Where two touch, they part along the clearest edge between their middles."""
-    if not neighbours:
-        return np.zeros_like(alpha)
-    markers = np.zeros(alpha.shape, np.int32)
-    people = [(2, each) for each in neighbours] + [(1, own)]
-    for label, landmarks in people:
-        face = Placement.of(landmarks)
-        chest = face.origin[:2] + face.width * np.array([[-0.3, 0], [0.3, 0], [0.4, 1.6], [-0.4, 1.6]])
-        markers[polygon(chest, alpha.shape) & (alpha > 0.5)] = label
-    for label, landmarks in people:  # a face lies before anyone's chest
-        markers[polygon(landmarks[topology.OVAL], alpha.shape)] = label
-    # Over a plain colour, the air between two people is an edge that neither crosses.
-    share = alpha[..., None]
-    apart = (cv2.GaussianBlur(photo, (0, 0), 1.5) * share + (0, 255, 0) * (1 - share)).astype(np.uint8)
-    labels = cv2.watershed(np.pad(apart, ((1, 1), (1, 1), (0, 0)), "edge"), np.pad(markers, 1))[1:-1, 1:-1]
-    solid = alpha > 0.5
-    nearer = depth_inside(~(solid & (labels == 2))) < depth_inside(~(solid & (labels == 1))) + 1
-    return smoothstep(cv2.GaussianBlur(nearer.astype(np.float32), (0, 0), 1), 0.05, 0.6) * (alpha > 0)
 
 
 def _attached(alpha: np.ndarray, face: np.ndarray) -> np.ndarray:

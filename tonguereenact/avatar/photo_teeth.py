@@ -56,14 +56,14 @@ def find_teeth(framed: FramedPhoto, face: FaceSurface, arch: np.ndarray, size: f
         return None
     colour = inside[inside[:, 1] >= np.quantile(inside[:, 1], 0.85)].mean(0)
     skin = np.median(framed.image[face.inside > 0], 0)
-    if colour[1] < _DIMMEST * skin[1] or colour[1] < _REDDEST * colour[0]:
+    if colour[1] <= _DIMMEST * skin[1] or colour[1] < _REDDEST * colour[0]:
         return None
 
     # The row darkens toward the mouth's corners. That is taken out, as the posed lips put it back.
     green = pixels[..., 1] * between_lips
     lit = cv2.GaussianBlur(cv2.dilate(green.max(0, keepdims=True), np.ones((1, 15))), (0, 0), 8)
     pixels = pixels * np.clip(colour[1] / (lit + 1), 1, 1.7)[..., None]
-    pale = smoothstep(pixels[..., 1] / (pixels[..., 0] + 1) / (colour[1] / colour[0]), 0.7, 0.82)
+    pale = smoothstep(pixels[..., 1] / (pixels[..., 0] + 1) / (colour[1] / (colour[0] + 1e-3)), 0.7, 0.82)
     enamel = smoothstep(pixels[..., 1] / colour[1], 0.35, 0.6) * pale * between_lips
     rows = _upper_row((enamel * pixels[..., 1])[:, _FRONT].mean(1) / colour[1])
     if not rows or (rows[1] - rows[0]) * _STEP < _LEAST_SHOWN or abs(heights[rows[1]]) > _SEARCH:

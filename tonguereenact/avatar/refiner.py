@@ -8,10 +8,11 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tonguereenact.avatar.refining import CLUES
+from tonguereenact.avatar.refining import CLUES, ROUGH
 
 _WIDTHS = 16, 32, 48, 64, 64  # from half the picture's size downward
 _FINEST = 8
+MARGIN = 0.05  # the sigmoid reaches this far past 0 and 1, so that alpha can be either
 
 
 def _layer(before: int, after: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -20,7 +21,7 @@ def _layer(before: int, after: int, kernel: int = 3, stride: int = 1) -> nn.Sequ
 
 
 class Refiner(nn.Module):
-    """(B, S, S, CLUES) from `refining.clues` -> (B, S, S) alpha, which may lie a little outside 0..1."""
+    """(B, S, S, CLUES) from `refining.clues` -> (B, S, S) alpha."""
 
     def __init__(self, weights: Path | None = None) -> None:
         super().__init__()
@@ -31,7 +32,7 @@ class Refiner(nn.Module):
         self.narrows = nn.ModuleList(_layer(wide, narrow, 1) for narrow, wide in pairwise(_WIDTHS))
         self.ups = nn.ModuleList(_layer(width, width) for width in _WIDTHS[:-1])
         self.unfold = nn.Sequential(nn.Conv2d(_WIDTHS[0], 4 * _FINEST, 1), nn.PixelShuffle(2))
-        self.pixels = nn.Conv2d(CLUES, _FINEST, 1)
+        self.pixels, self.trust = nn.Conv2d(CLUES, _FINEST, 1), nn.Conv2d(_WIDTHS[0], _FINEST, 1)
         self.last = nn.Sequential(
             nn.ReLU(), nn.Conv2d(_FINEST, _FINEST, 3, padding=1), nn.ReLU(), nn.Conv2d(_FINEST, 1, 1)
         )
@@ -40,11 +41,19 @@ class Refiner(nn.Module):
             self.eval()
 
     def forward(self, clues: Tensor) -> Tensor:
+        return to_alpha(self.logits(clues))
+
+    def logits(self, clues: Tensor) -> Tensor:
         levels = [clues.permute(0, 3, 1, 2)]
         for down in self.downs:
             levels.append(down(levels[-1]))
         features = levels.pop()
         for narrow, up in zip(self.narrows[::-1], self.ups[::-1], strict=True):
             features = up(levels.pop() + F.interpolate(narrow(features), scale_factor=2.0))
-        logits = self.last(self.unfold(features) + self.pixels(levels[0]))
-        return 1.1 * torch.sigmoid(2 * logits[:, 0]) - 0.05  # so that it can reach 0 and 1
+        # The surroundings say how far each pixel's own clues can be trusted.
+        trusted = self.pixels(levels[0]) * (1 + F.interpolate(self.trust(features), scale_factor=2.0))
+        return 2 * (self.last(self.unfold(features) + trusted)[:, 0] + clues[..., ROUGH])
+
+
+def to_alpha(logits: Tensor) -> Tensor:
+    return ((1 + 2 * MARGIN) * torch.sigmoid(logits) - MARGIN).clamp(0, 1)

@@ -3,6 +3,7 @@
 from functools import cache
 from itertools import product
 
+import cv2
 import numpy as np
 
 from tonguereenact.assets import REFINER
@@ -11,8 +12,9 @@ from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.core.staging import lazy_stage
 from tonguereenact_engines import Runner, Spec
 
-CLUES = 12
+CLUES, ROUGH = 12, 3  # how many there are, and which is the rough matte
 _TILE, _OVERLAP = 192, 24
+_LIGHTNESS = np.sqrt(np.linspace(0.002, 1.002, 256, dtype=np.float32))  # dark hair has edges too
 
 REFINING = lazy_stage(
     "refiner",
@@ -25,12 +27,13 @@ REFINING = lazy_stage(
 
 def clues(photo: np.ndarray, rough: np.ndarray) -> np.ndarray:
     """(H, W, CLUES): a uint8 photo, its rough matte, and how each pixel differs from either side's colour."""
-    colour = np.sqrt(photo * np.float32(1 / 255) + np.float32(0.002))  # dark hair has edges too
-    front, back = fill_smoothly(colour, rough > 0.95), fill_smoothly(colour, rough < 0.03)
+    # A median leaves the hairs out of the background, so that they stand out from it.
+    colour, plain = (cv2.LUT(each, _LIGHTNESS) for each in (photo, cv2.medianBlur(photo, 7)))
+    front, back = fill_smoothly(plain, rough > 0.95), fill_smoothly(plain, rough < 0.03)
     span, offset = front - back, colour - back
     contrast = np.einsum("ijk,ijk->ij", span, span)
     by_colour = (np.einsum("ijk,ijk->ij", offset, span) / (contrast + 0.002)).clip(-0.3, 1.3)
-    differences = np.tanh(6 * np.dstack([offset, colour - front]))
+    differences = np.tanh(np.dstack([12 * offset, 5 * (colour - front)]))
     return np.dstack([3 * colour - 2, 2 * rough - 1, differences, 2 * by_colour - 1, 2 * np.sqrt(contrast)])
 
 
@@ -55,7 +58,7 @@ def refined_once(photo: np.ndarray, rough: np.ndarray) -> np.ndarray:
         tile = np.s_[top : top + _TILE, left : left + _TILE]
         alpha = rough[tile]
         if alpha.min() < 0.9 and alpha.max() > 0.1:
-            alpha = _refiner()(clues(photo[tile], alpha)[None])[0][0].clip(0, 1)
+            alpha = _refiner()(clues(photo[tile], alpha)[None])[0][0]
         total[tile] += alpha * share
         weight[tile] += share
     return (total / weight)[:height, :width]

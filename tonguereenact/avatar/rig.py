@@ -44,6 +44,7 @@ class Rig(NamedTuple):
 
     face: Array  # (468, 3) as photographed
     relaxing: Array  # (468, 3) how it changes once there is a driver
+    rounding: Array  # (468, 3) how a drawn mouth widens by 1, so that it never opens to a slit
     mobility: Array  # (468,) how far each point follows the shapes
     reach: Array  # (52,) how far each shape goes on this face
     others: Array  # (3, OTHER_POINTS)
@@ -77,6 +78,7 @@ class Rig(NamedTuple):
 _RIG_SHAPES = Rig(
     face=(MESH_POINTS, 3),
     relaxing=(MESH_POINTS, 3),
+    rounding=(MESH_POINTS, 3),
     mobility=(MESH_POINTS,),
     reach=VALUE_SIZES.shapes,
     others=(3, OTHER_POINTS),

@@ -58,6 +58,8 @@ def lay_sheet(framed: FramedPhoto, cutout: Cutout, face: FaceSurface) -> Sheet:
     person = sample(blur(cutout.keyed_alpha, 0.02 * unit), points)
 
     from_others = sample(depth_inside(framed.others < 128), points) / unit
+    if not framed.is_cut_out:  # they are then in the background, and a head may pass before them
+        from_others += smoothstep(below, 0.8, 0.4)
     from_torso = sample(depth_inside(depth_inside(cutout.keyed_alpha > 0.5) < _TORSO * unit), points) / unit
 
     # What hangs beside the face is held only at its top, so that all its length can bend.

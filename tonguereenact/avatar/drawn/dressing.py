@@ -26,8 +26,11 @@ def drawn_patches(
         np.tile(face.points[topology.CHIN], (TEETH_POINTS, 1))
     )  # its teeth are painted, so these lie idle
     skin = with_clean_lips(skin_patch(framed, cutout, face), framed, face, palette)
-    # Its eyes reach nearly to the silhouette, and their lids must hide what the sheet has of them.
-    from_eyes = np.min([depth_inside(~polygon(face.points[loop], framed.shape)) for loop in EYE_LOOPS[2]], 0)
+    # Its eyes and brows reach nearly to the silhouette, and must hide what the sheet has of them.
+    brows = [brow[:5] + brow[:4:-1] for brow in topology.BROWS]
+    from_eyes = np.min(
+        [depth_inside(~polygon(face.points[loop], framed.shape)) for loop in EYE_LOOPS[2] + brows], 0
+    )
     np.maximum(skin.alpha, smoothstep(from_eyes, 0.03 * unit, 0.005 * unit), out=skin.alpha)
     seams = np.isin(skin.corners, EYE_LOOPS[1:]).all(1)
     return [

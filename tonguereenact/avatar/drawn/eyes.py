@@ -20,8 +20,8 @@ from tonguereenact.avatar.rig import BEHIND, DRAWN_LIDS_MEET, FACE, LASHES
 from tonguereenact.avatar.sheet import grid_triangles
 from tonguereenact.tracking import topology
 
-_SLIDES = 0, 0.6, 1, 1, 1, 1, 1, 0.6, 0
-_GAZE = 0.22  # of the eye's width, for each unit of the gaze's sine
+_SLIDES = 0, 0.1, 0.7, 1, 1, 1, 0.7, 0.1, 0
+_GAZE = 0.24  # of the eye's width, for each unit of the gaze's sine
 _LINE = 0.018, 0.028  # in face widths
 
 
@@ -35,8 +35,8 @@ def drawn_eye_patches(
     skin = palette.bare_skin(photo, (beyond > 0) & (beyond < 0.06 * unit))
 
     # The iris goes on under the lids as it meets them, and the white goes on at the sides.
-    clear = depth_inside(inside) > min(0.008 * unit + 1, depth_inside(inside).max() / 2)
-    ball = mix(fill_smoothly(photo, clear), photo, smoothstep(depth_inside(inside), 0, 0.008 * unit + 1))
+    within = depth_inside(inside)
+    ball = mix(fill_smoothly(photo, within > min(0.01 * unit + 1, within.max() / 2)), photo, inside)
     # Its corners stay, so that nothing of it slides out from under the face.
     strip, window = grid_triangles(2, 9), _window(around, 0.1 * width)
     radii = np.outer(np.tile(_SLIDES, 2), _GAZE * width / unit * np.eye(2)[eye])
@@ -46,7 +46,6 @@ def drawn_eye_patches(
         window[strip],
         ball,
         (beyond < 0.1 * width).astype(np.float32),
-        seen=inside.astype(np.float32),
     )
 
     # At rest these triangles have no area. They open behind the lashes as those slide.

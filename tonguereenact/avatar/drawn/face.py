@@ -53,6 +53,15 @@ def relaxing(shape: np.ndarray) -> np.ndarray:
     return np.outer(anatomy.spread(known), (0, 1, 0))
 
 
+def rounding(shape: np.ndarray) -> np.ndarray:
+    """`Rig.rounding`."""
+    left, right = shape[topology.INNER_UPPER_LIP, 0][[0, -1]]
+    known = dict.fromkeys(_STILL, 0.0)
+    for row in topology.UPPER_LIP_ROWS + topology.LOWER_LIP_ROWS:
+        known.update(zip(row, np.interp(shape[row, 0], (left, right), (-0.5, 0.5)), strict=True))
+    return np.outer(anatomy.spread(known), (1, 0, 0))
+
+
 def mouth_size(shape: np.ndarray) -> float:
     """Against a real one. `shape` is in face space."""
     return float(np.clip(np.ptp(shape[topology.INNER_UPPER_LIP, 0]) / _USUAL_MOUTH, 0.25, 1))

@@ -39,15 +39,13 @@ class Figure(NamedTuple):
     hair: np.ndarray  # how likely strands are to grow from the outline here
     room: np.ndarray
 
-    @property
-    def is_held_out(self) -> bool:
-        return zlib.crc32(self.photo.data) % 10 == 0
 
-
-def find_figures(files: Iterable[Path], tracker: StillTracker) -> Iterator[Figure]:
+def find_figures(files: Iterable[Path], tracker: StillTracker, held_out: bool = False) -> Iterator[Figure]:
+    """One photo in ten is held out."""
     for path in tqdm(list(filter(is_image, files)), desc="Cutting out people", unit="photo"):
         photo = load_image(path, _SIDES[1])
-        if min(photo.shape[:2]) >= _SIDES[0] and (figure := _figure(photo, tracker)):
+        wanted = (zlib.crc32(photo.data) % 10 == 0) == held_out
+        if wanted and min(photo.shape[:2]) >= _SIDES[0] and (figure := figure_of(photo, tracker)):
             yield figure
 
 
@@ -84,7 +82,8 @@ def matte_by_rules(photo: np.ndarray, person: np.ndarray, unit: float) -> np.nda
     return smoothstep(alpha, 0.04, 0.92)
 
 
-def _figure(photo: np.ndarray, tracker: StillTracker) -> Figure | None:
+def figure_of(photo: np.ndarray, tracker: StillTracker) -> Figure | None:
+    """None where Google's matte is in doubt."""
     faces = tracker.faces(photo)
     views = np.array([tracker.matte(_with_gamma(photo, gamma)) for gamma in (1, 0.6, 1.4)])
     person = views.mean(0) > 0.5

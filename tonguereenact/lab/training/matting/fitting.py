@@ -5,16 +5,17 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from tonguereenact.avatar.refiner import Refiner
-from tonguereenact.avatar.refining import clues
+from tonguereenact.avatar.refiner import MARGIN, Refiner, to_alpha
+from tonguereenact.avatar.refining import ROUGH, clues
 from tonguereenact.lab.training.loop import Shard, Trainer
 from tonguereenact.lab.training.matting.composites import Composites
 from tonguereenact.lab.training.method import Method
 from tonguereenact.lab.training.processes import ONE_CPU, Processes
 
 BATCH = 8
-RATE = 3e-3
+RATE = 4e-3
 
 
 def train_refiner(composites: Composites, weights: Path, steps: int, processes: Processes = ONE_CPU) -> None:
@@ -28,12 +29,13 @@ def train_refiner(composites: Composites, weights: Path, steps: int, processes: 
         given, true = processes.place(
             [torch.from_numpy(np.stack(each)).float() for each in (list(map(clues, photos, roughs)), alphas)]
         )
-        error = torch.where(true.isnan(), 0, network(given) - true)
-        # Past 0 or 1 is as good as there, and costs nothing.
-        error = torch.where(true < 0.002, error.clamp(min=0.0), error)
-        error = torch.where(true > 0.998, error.clamp(max=0.0), error)
-        error = error * (1 + 1.5 * ((true > 0.03) & (true < 0.9)))  # hairs are few pixels
-        slopes = sum(error.diff(dim=axis).abs().mean() for axis in (1, 2))  # single hairs are all slope
-        return 10 * (error.abs().mean() + error.square().mean() + slopes)
+        logits, known, true = network.logits(given), ~true.isnan(), true.nan_to_num()
+        # Hairs are few pixels, and would otherwise be cheapest to leave out.
+        partly, missed = (true > 0.03) & (true < 0.9), (true > 0.1) & (given[..., ROUGH] < -0.4)
+        weight = known * (1.0 + partly + 1.5 * missed)
+        error = (to_alpha(logits) - true) * weight
+        slopes = sum(error.diff(dim=axis).abs().mean() for axis in (1, 2))
+        doubt = F.binary_cross_entropy_with_logits(logits, (true + MARGIN) / (1 + 2 * MARGIN), weight)
+        return doubt + error.abs().mean() + slopes / 2
 
     Trainer(network, weights, steps, RATE, method=Method(BATCH, shards=1), processes=processes).run(loss)

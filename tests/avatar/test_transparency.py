@@ -1,0 +1,64 @@
+import cv2
+import numpy as np
+import pytest
+
+from tests.avatar.drawings import draw_character
+from tonguereenact import Reenactor
+from tonguereenact.avatar.backgrounds import choose_background
+from tonguereenact.avatar.sitting import find_portrait
+from tonguereenact.core.images import laid_over
+from tonguereenact.lab.training.matting.figures import figure_of
+from tonguereenact.lab.training.matting.measuring import matte_errors
+
+
+def test_a_transparent_picture_laid_over_a_colour_is_that_background(sample_tongue):
+    with Reenactor.from_portrait(size=(320, 180), background="transparent") as reenactor:
+        clear = reenactor.still(sample_tongue)
+        assert reenactor.transparent and clear.shape == (180, 320, 4)
+        assert not clear[:, :20].any() and (clear[50:130, 150:170, 3] == 255).all()
+        assert clear[-12:, -40:, 3].max() > 100  # the label
+        reenactor.set_background("#2040ff")
+        blue = reenactor.still(sample_tongue)
+    assert cv2.PSNR(laid_over(clear, np.full_like(blue, (32, 64, 255))), blue) > 45
+
+
+@pytest.mark.parametrize(
+    ("choice", "pixel"),
+    [
+        ("#00000000", (0, 0, 0, 0)),
+        (" Transparent", (0, 0, 0, 0)),
+        ("#f008", (255, 0, 0, 136)),
+        ("#f00f", (255, 0, 0)),
+    ],
+)
+def test_a_colours_alpha_counts(choice, pixel):
+    assert tuple(choose_background(choice, (64, 64)).picture[0, 0]) == pixel
+
+
+def test_a_pictures_own_alpha_is_its_cut_out_whatever_lies_under_it():
+    rgba = draw_character(1).rgba
+    rgba[40:90, 20:70] = 255, 255, 255, 255  # white, and apart from the figure
+    rgba[100:140, 20:70] = 20, 200, 30, 100
+    rgba[rgba[..., 3] == 0, :3] = 255, 0, 255
+    with Reenactor.from_portrait(rgba, size="source", background="transparent", label=False) as reenactor:
+        resting = reenactor.rest()
+    assert np.abs(resting[..., 3].astype(int) - rgba[..., 3]).max() <= 6
+    assert np.abs(resting[105:135, 25:65].astype(int) - (20, 200, 30, 100)).max() <= 3
+    black = np.zeros_like(rgba[..., :3])
+    assert cv2.PSNR(laid_over(resting, black), laid_over(rgba, black)) > 38
+
+
+def test_a_round_frame_is_no_cut_out(sample_photo, still):
+    disc = cv2.ellipse(
+        np.zeros(sample_photo.shape[:2], np.uint8),
+        ((np.array(sample_photo.shape[1::-1]) - 1) / 2, sample_photo.shape[1::-1], 0),
+        255,
+        -1,
+    )
+    assert not find_portrait(np.dstack([sample_photo, disc]), "round", still).is_cut_out
+
+
+def test_the_refiner_beats_the_rules_and_keeps_hairs_on_composites(sample_photo, still):
+    errors = matte_errors([figure_of(sample_photo, still)], still, rooms=6)
+    assert errors["refiner"]["alpha"] < 0.85 * errors["rules"]["alpha"]
+    assert errors["refiner"]["hair_kept"] > errors["rules"]["hair_kept"] + 0.1
