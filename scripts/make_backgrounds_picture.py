@@ -1,4 +1,4 @@
-"""The rendering guide's picture: the sample before its own background, and before a key colour."""
+"""The portrait guide's picture: the sample before its own background, and before a key colour."""
 
 from pathlib import Path
 

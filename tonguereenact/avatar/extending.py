@@ -9,9 +9,9 @@ from tonguereenact.avatar.painting import blur, depth_inside, fill_smoothly, mix
 Pads = tuple[tuple[int, int], tuple[int, int]]  # above and below, then left and right
 
 # Lengths are in face widths.
-_SHOULDER_REACH, _CROWN_REACH = 0.5, 0.07  # how far a body that the photo cuts off is continued
+_SHOULDER_REACH, _CROWN_REACH = 0.5, 0.3  # how far a body that the photo cuts off is continued
 _SLOPE_FROM = 0.12  # the outline's course is read over this much of the photo
-_GENTLEST = 0.6, 2.0  # the least that it falls for each step outward, at a side and at the top
+_GENTLEST = 0.6, 1.2  # the least that it falls for each step outward, at a side and at the top
 _FOCUS = (0.012, 0, 0.02), (0.04, 0.015, 0.12), (0.1, 0.1, 0.35), (0.25, 0.3, 1)  # a blur, and where it grows
 
 
@@ -33,7 +33,12 @@ def continue_colour(colour: np.ndarray, alpha: np.ndarray, pads: Pads, unit: flo
     """The person's colours run on smoothly, and their cloth's weave is repeated over that."""
     solid = depth_inside(alpha > 0.9) > 0.01 * unit
     filled = fill_smoothly(colour, solid)
-    weave = ((colour - blur(filled, 0.025 * unit)) * solid[..., None]).clip(-35, 35)
+    weave = (colour - blur(filled, 0.025 * unit)) * solid[..., None]
+    # A button or a chain is stronger than the weave around it, and is not to be repeated.
+    usual = cv2.medianBlur(
+        np.abs(weave).max(2).clip(0, 12).astype(np.uint8), 2 * min(int(0.1 * unit), 100) + 3
+    )
+    weave = weave.clip(-2.0 * usual[..., None], 2.0 * usual[..., None]).astype(np.float32)
     for axis, (before, after) in enumerate(pads):
         along, band = np.moveaxis(weave, axis, 0), max(round(0.22 * unit), 1)
         first, last = np.resize(along[:band][::-1], (before, *along.shape[1:]))[::-1], along[-band:]
@@ -82,7 +87,7 @@ def _beyond(alpha: np.ndarray, length: int, reach: float, gentlest: float, unit:
             for end in rows[[0, -1]]
             if 0 < end < len(alpha) - 1
         ]
-        straight = np.min([np.full(len(rows), 9 * reach), *depths], 0)
-        rounded = min(reach, 0.2 * len(rows)) if len(depths) == 2 else reach
-        extent[rows] = rounded * np.tanh(straight / rounded)
+        # Between two ends it is a dome, which leaves each at that end's slope.
+        straight = 1 / sum((1 / (each + 1e-3) for each in depths), np.full(len(rows), 0.1 / reach))
+        extent[rows] = reach * np.tanh(straight / reach)
     return blur((blur(extent[:, None], 0.01 * unit) - np.arange(length, dtype=np.float32)).clip(0, 1), 0.6)
