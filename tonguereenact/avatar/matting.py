@@ -1,4 +1,4 @@
-"""How much of each pixel of a photo is the person. Google's coarse matte is refined from small to large."""
+"""How much of each pixel of a photo is the person. Google's coarse matte is refined by our network."""
 
 from dataclasses import replace
 
@@ -20,9 +20,12 @@ from tonguereenact.tracking import topology
 from tonguereenact.tracking.placement import Placement
 from tonguereenact.tracking.still import StillTracker
 
-_COARSE, _FINEST = 90, 400  # face widths in pixels, at which the refiner works
-_SURE, _DOUBTED = 0.97, 0.07  # what Google is this sure of stays, but for so many face widths at its edge
-_UNLIKELY, _HAIR = 0.3, 0.006  # and what it finds less likely goes, unless it is this thin
+_COARSE, _FINEST = 90, 360  # face widths in pixels, at which the refiner works
+_SURE, _UNLIKELY = 0.97, 0.3  # of Google's matte
+# Lengths are in face widths.
+_DOUBTED = 0.015, 0.06  # how far into what Google is sure of the refiner may cut, on the body and in the hair
+_BLOB, _THIN = 0.035, 0.004  # half the width of each
+_STRAYING = 0.08, 0.16  # hairs fade out between these, since further off they are seams and cables
 _MOST_PIXELS = 3_000_000
 _VIEWS = (1.4, 1.3, 1.5), (2.4, 1.7, 3.1)  # face widths to each side, above and below: head, then bust
 _BRIGHTER = (255 * np.linspace(0, 1, 256) ** 0.6).astype(np.uint8)
@@ -68,19 +71,32 @@ def rough_matte(photo: np.ndarray, face: Placement, tracker: StillTracker) -> np
 
 
 def refined(photo: np.ndarray, rough: np.ndarray, face: np.ndarray, unit: float) -> np.ndarray:
-    """A small copy settles what Google left in doubt, and the photo itself then gives the edge and the hairs."""
-    certain = (depth_inside(face) > 0.08 * unit) | (depth_inside(rough > _SURE) > _DOUBTED * unit)
-    alpha = np.maximum(rough, certain)
-    possible = smoothstep(blur(depth_inside(alpha < _UNLIKELY), 1), 0.014 * unit + 1, 0.004 * unit)
-    if unit > 1.3 * _COARSE:
-        small = refined_once(*(resized(each, _COARSE / unit) for each in (photo, alpha)))
-        alpha = np.maximum(np.minimum(cv2.resize(small, photo.shape[1::-1]), possible), certain)
-    alpha = ((refined_once(photo, alpha) - 0.03) / 0.92).clip(0, 1)
+    """`face` is a mask, and `unit` its width."""
+    alpha = np.maximum(rough, depth_inside(face) > 0.08 * unit)
+    # Where Google is unsure over more than an edge, a small copy shows enough of the picture to settle it.
+    blobs = depth_inside(depth_inside((alpha > 0.1) & (alpha < 0.9)) < _BLOB * unit) < 3 * _BLOB * unit
+    if blobs.any():
+        small = refined_once(*(resized(each, min(_COARSE / unit, 1)) for each in (photo, alpha)))
+        settled = np.minimum(cv2.resize(small, photo.shape[1::-1]), smoothstep(alpha, 0.15, 0.45))
+        alpha += (settled - alpha) * blur(blobs.astype(np.float32), _BLOB * unit)
+
+    below_chin = (np.arange(len(face))[:, None] - np.flatnonzero(face.any(1)).max(initial=0)) / unit
+    hair = smoothstep(depth_inside(~face), 0.9 * unit, 0.6 * unit) * smoothstep(below_chin, -0.1, -0.35)
+    certain = depth_inside(alpha > _SURE) > (_DOUBTED[0] + (_DOUBTED[1] - _DOUBTED[0]) * hair) * unit
+    beyond = blur(depth_inside(alpha < _UNLIKELY), 1) / unit
+    alpha = np.maximum(
+        ((refined_once(photo, alpha) - 0.03) / 0.92).clip(0, 1), blur(certain.astype(np.float32), 1)
+    )
+
     # Google knows a shelf from a head, but is blind to hairs. So past its outline only what is thin is kept.
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(_HAIR * unit / 2) + 3,) * 2)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(_THIN * unit) + 3,) * 2)
     thick = cv2.dilate(cv2.morphologyEx(alpha, cv2.MORPH_OPEN, disc), np.ones((3, 3)))
-    alpha = (alpha - thick * (1 - possible)).clip(0)
-    return np.maximum(alpha, blur(certain.astype(np.float32), 0.01 * unit))
+    past = smoothstep(beyond, 0.004, 0.014 + 1 / unit)
+    alpha = (alpha - thick * past).clip(0) * smoothstep(beyond, *_STRAYING[::-1])
+    # Cloth has a smooth outline, though its pattern may match the wall in places.
+    soft = min(0.48, 80 / unit)
+    smooth = smoothstep(blur(alpha, 0.006 * unit), 0.52 - soft, 0.48 + soft)
+    return np.maximum(smooth + (alpha - smooth) * hair, depth_inside(face) > 0.08 * unit)
 
 
 def _attached(alpha: np.ndarray, face: np.ndarray) -> np.ndarray:

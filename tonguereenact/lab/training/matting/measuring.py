@@ -26,6 +26,7 @@ def matte_errors(figures: Sequence[Figure], tracker: StillTracker, rooms: int) -
         if (landmarks := tracker.landmarks(composite.photo)) is None:
             continue
         portrait = with_matte(Portrait(composite.photo, landmarks), tracker)
+        assert portrait.matte is not None
         rough = rough_matte(composite.photo, portrait.placement, tracker)
         by_rules = matte_by_rules(composite.photo, rough > 0.5, portrait.placement.width)
         for errors, matte in zip(
