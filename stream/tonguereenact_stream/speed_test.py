@@ -45,7 +45,7 @@ def write_forward_and_back(clip: Path, frames: tuple[int, int] | None, output: P
 
 async def _measure(processor: Processor, camera: Clip, recording: Path, duration: float) -> dict[str, Any]:
     pipeline = Pipeline(processor)
-    sink = Recording(recording, processor.size, camera.rate, sound=False)
+    sink = Recording(recording, processor.size, camera.rate, sound=False, alpha=processor.transparent)
     resident = machine.resident_mb()
 
     def watch_memory() -> None:

@@ -72,6 +72,15 @@ def test_a_face_placed_where_none_is_found_is_kept_with_the_picture(sample_tongu
         Reenactor.from_portrait(BLANK)
 
 
+def test_a_kept_fit_that_is_damaged_is_left_alone_and_named(sample_photo, still, caplog):
+    sitting = Sitting(sample_photo, "me", still)
+    path = sitting.kept_path(None)
+    path.parent.mkdir(parents=True)
+    path.write_text("{")
+    assert sitting.portrait().number == 1
+    assert path.name in caplog.text and path.read_text() == "{"
+
+
 def test_a_photos_mesh_goes_where_its_outlines_are_dragged(sample_photo, still):
     sitting = Sitting(sample_photo, "me", still)
     found = sitting.portrait()

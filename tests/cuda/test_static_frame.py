@@ -124,6 +124,17 @@ def test_with_the_tongue_off_or_no_face_no_camera_pixel_is_kept(shared, static, 
     assert not keeps_pixels()
 
 
+def test_a_transparent_background_comes_and_goes_between_frames(static, on_cpu, tongue_frames):
+    static.set_background("transparent")
+    clear = static(tongue_frames[0], 0)
+    static.set_background("photo")
+    static.reset()
+    assert decibels(static(tongue_frames[0], 0), on_cpu[0].picture) > 42
+    solid = cv2.erode(clear[..., 3], np.ones((7, 7))) == 255
+    assert not clear[:20, :20].any() and solid.mean() > 0.2
+    assert decibels(clear[solid][:, :3], on_cpu[0].picture[solid]) > 38
+
+
 def test_a_new_portrait_needs_no_new_graph(shared, static, sample_photo, tongue_frames, tmp_path):
     before, captures = static(tongue_frames[0]), shared[0].captures
     cv2.imwrite(str(tmp_path / "blue.png"), sample_photo[:, ::-1])

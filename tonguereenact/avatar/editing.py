@@ -15,7 +15,6 @@ from tonguereenact.avatar.outlines import outlines_of, usual_outlines
 from tonguereenact.avatar.portrait import Portrait
 from tonguereenact.avatar.renderer import Renderer, Scene, at_rest
 from tonguereenact.avatar.sitting import PORTRAIT_SIDE, Sitting
-from tonguereenact.core.errors import InputError
 from tonguereenact.core.images import describe, load_with_alpha
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.tracking.shapes import weights
@@ -47,10 +46,7 @@ class Editor:
             [np.eye(2) * _PLACED_WIDTH * min(shape[:2]), np.divide(shape[1::-1], (2, 2.3))]
         )
         placed = Fit.of(usual_outlines().moved(centred), shape, False, sitting.turns)
-        try:
-            kept = sitting.kept_fit(self._face)
-        except InputError:  # saving mends it
-            kept = None
+        kept = sitting.kept_fit(self._face)
         return {"found": found and found.as_json(), "start": (kept or found or placed).as_json()}
 
     def preview(self, fit: Mapping[str, Any]) -> np.ndarray:

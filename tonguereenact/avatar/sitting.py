@@ -105,7 +105,11 @@ class Sitting:
 
     def kept_fit(self, number: int | None) -> Fit | None:
         path = self.kept_path(number)
-        return read_fit(path) if path.exists() else None
+        try:
+            return read_fit(path) if path.exists() else None
+        except InputError as error:  # refusing the picture would also keep it out of the editor
+            logger.warning("the fit that was kept for %s is not used: %s", self.name, error)
+            return None
 
     def _portrait(
         self, face: Face | None, landmarks: np.ndarray, drawn: Outlines | None, doubt: str = ""

@@ -91,7 +91,9 @@ async def _run(args: argparse.Namespace) -> None:
             sinks.append(await stack.enter_async_context(closing_sink(publisher)))
             await publisher.connect()
         if args.record:
-            sinks.append(Recording(args.record, reenactor.size, camera.rate, sound=sound))
+            sinks.append(
+                Recording(args.record, reenactor.size, camera.rate, sound=sound, alpha=reenactor.transparent)
+            )
         if not sinks:
             logger.warning("nothing is shown or kept; add --virtual-camera, --record FILE or --publish URL")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from tonguereenact_stream.errors import StreamError
 from tonguereenact_stream.files.writer import VideoWriter
 from tonguereenact_stream.media import Frame, Size, Sound
+from tonguereenact_stream.pictures import flattened, with_alpha
 from tonguereenact_stream.tasks import Worker
 
 # Sound later than this is taken as missing. Until then the muxer holds pictures back for it.
@@ -14,9 +15,12 @@ SOUND_PATIENCE_SECONDS = 1.0
 
 
 class Recording:
-    def __init__(self, path: Path, size: Size, rate: Fraction | int = 30, *, sound: bool) -> None:
+    def __init__(
+        self, path: Path, size: Size, rate: Fraction | int = 30, *, sound: bool, alpha: bool = False
+    ) -> None:
         self._writer = VideoWriter(path, size, rate, live=True)
         self._has_sound = sound
+        self._as_recorded = with_alpha if alpha else flattened  # the background may change during a take
         if sound:
             self._writer.add_sound_track()
         self._sounds: deque[Sound] = deque(maxlen=500)
@@ -43,7 +47,7 @@ class Recording:
         if self._start is None:
             self._start = frame.time
         try:
-            self._writer.write(frame.rgb, frame.time - self._start)
+            self._writer.write(self._as_recorded(frame.rgb), frame.time - self._start)
             self._write_sounds(self._start)
             if self._has_sound:
                 self._writer.write_silence_until(frame.time - self._start - SOUND_PATIENCE_SECONDS)

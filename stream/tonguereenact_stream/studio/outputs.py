@@ -39,7 +39,7 @@ class Outputs:
             if on and not self.recording:
                 processor = self._pipeline.processor
                 name = self._free_name(".webm" if processor.transparent else ".mp4")
-                self.recording = Recording(name, processor.size, sound=True)
+                self.recording = Recording(name, processor.size, sound=True, alpha=processor.transparent)
                 self._add(self.recording)
             elif self.recording and not on:
                 await self._remove(self.recording)

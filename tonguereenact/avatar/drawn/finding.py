@@ -15,7 +15,8 @@ from tonguereenact.tracking.still import smooth_crop
 _UNIT, _SIDE = 160, 256
 _FLAT, _FLAT_SHARE = 4.5, 0.62  # a drawing has this share of its middle within so much of one colour, in Lab
 _LEAST_EYE, _LEAST_BROW = 0.9, 1.5  # scores under which a find is doubted
-_DRAWN_EYE = 0.135  # a real eye is less tall, even where too much light has made a face flat
+# A beauty filter makes skin nearly as flat. So the more of its shading is left, the taller the eyes must be.
+_UNSHADED, _DRAWN_EYES = 1.2, (0.18, 0.13)
 _AROUND = np.linspace(np.pi, -np.pi, 32, endpoint=False)  # clockwise from the left corner
 _BROW_SHAPES = np.linspace(0.09, 0.3, 36), np.linspace(-0.05, 0.05, 11), np.linspace(0, 0.05, 6)
 _SQUARENESS, _PAST_OVAL = 0.9, 0.08
@@ -49,8 +50,9 @@ def find_drawing(image: np.ndarray, landmarks: np.ndarray) -> tuple[Outlines | N
     jaw[-2:, 0] = np.maximum(jaw[-2:, 0], right[4, 0] + np.array([-0.03, 0.03]) * _UNIT)
     heights = np.ptp(left[:, 1]), np.ptp(right[:, 1])
     doubt = ""
-    if max(heights) < _DRAWN_EYE * _UNIT or max(left_score, right_score) < _LEAST_EYE:
-        return None, "its skin is as flat as a drawing's, but its eyes are not drawn large"
+    unshaded = bool(np.median(np.abs(face.lab[face.middle, 0] - face.skin[0])) < _UNSHADED)
+    if max(heights) < _DRAWN_EYES[unshaded] * _UNIT or max(left_score, right_score) < _LEAST_EYE:
+        return None, "it looks drawn, but no large eyes were found" * unshaded
     if min(left_score, right_score) < _LEAST_EYE or max(heights) > 1.5 * min(heights):
         doubt = "the drawing's eyes are unclear"
     elif mouth is None:
