@@ -33,6 +33,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     add("--rate", type=int, default=30, help="the camera's frames a second")
     add("--codec", choices=["H264", "VP8"], default="H264", help="what viewers ask for")
     add("--processor", choices=["real", "stand-in"], default="real", help="the stand-in paints one colour")
+    add("--transparent", action="store_true", help="viewers get alpha, as the watch page does")
     add("--slow", type=float, default=0.0, metavar="MS", help="make each frame take at least this long")
     return result
 
@@ -53,7 +54,9 @@ class Rig:
 
     async def viewer(self, *, sound: bool = False) -> Viewer:
         """Returns when it has its first picture."""
-        viewer = await Viewer(codec=self._args.codec, sound=sound, look=False).connect(f"{self._url}whep")
+        viewer = await Viewer(codec=self._args.codec, sound=sound, look=False).connect(
+            f"{self._url}whep?alpha=stacked"
+        )
         await until(lambda: viewer.seen)
         return viewer
 
@@ -91,6 +94,7 @@ async def rig(args: argparse.Namespace) -> AsyncIterator[Rig]:
         server = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "benchmarks.stamped", args.processor, str(args.slow / 1000)),
             *("serve", "--port", "0", "--size", size, "--recordings", folder),
+            *("--background", "transparent" if args.transparent else "photo"),
             stdout=asyncio.subprocess.PIPE,
         )
         try:

@@ -5,6 +5,7 @@ import pytest
 from tests.avatar.drawings import draw_character
 from tonguereenact import Reenactor
 from tonguereenact.avatar.backgrounds import choose_background
+from tonguereenact.avatar.matting import with_matte
 from tonguereenact.avatar.sitting import find_portrait
 from tonguereenact.core.images import laid_over
 from tonguereenact.lab.training.matting.figures import figure_of
@@ -46,6 +47,15 @@ def test_a_pictures_own_alpha_is_its_cut_out_whatever_lies_under_it():
     assert np.abs(resting[105:135, 25:65].astype(int) - (20, 200, 30, 100)).max() <= 3
     black = np.zeros_like(rgba[..., :3])
     assert cv2.PSNR(laid_over(resting, black), laid_over(rgba, black)) > 38
+
+
+@pytest.mark.parametrize("paper", [(255, 255, 255), (0, 177, 64)])
+def test_a_drawing_is_lifted_off_plain_paper(paper, still):
+    rgba = draw_character(3).rgba
+    cv2.circle(rgba, (256, 480), 20, (*paper, 255), -1)  # a badge of the paper's colour
+    flat = laid_over(rgba, np.full_like(rgba[..., :3], paper))
+    matte = with_matte(find_portrait(flat, "flat", still), still).matte
+    assert np.mean(np.abs(matte.astype(int) - rgba[..., 3]) > 40) < 0.003
 
 
 def test_a_round_frame_is_no_cut_out(sample_photo, still):

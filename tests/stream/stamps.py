@@ -16,9 +16,9 @@ def stamp(rgb, number):
 
 
 def read_stamp(picture):
-    """From RGB, or from luma alone."""
+    """From RGB, or from luma alone. Alpha may be stacked under it."""
     columns = ((np.arange(BITS) + 0.5) * picture.shape[1] / BITS).astype(int)
-    cells = picture[picture.shape[0] // 32, columns].reshape(BITS, -1).mean(axis=1)
+    cells = picture[picture.shape[0] // 40, columns].reshape(BITS, -1).mean(axis=1)
     return sum(int(cell > 128) << bit for bit, cell in enumerate(cells))
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from tonguereenact.avatar.drawn.paper import off_plain_paper
 from tonguereenact.avatar.neighbours import other_people
 from tonguereenact.avatar.painting import (
     blur,
@@ -38,15 +39,17 @@ def with_matte(portrait: Portrait, tracker: StillTracker) -> Portrait:
     size, unit = portrait.image.shape[1::-1], portrait.placement.width
     scale = min(1, _FINEST / unit, (_MOST_PIXELS / np.prod(size)) ** 0.5)
     photo, landmarks = resized(portrait.image, scale), portrait.landmarks * scale
+    face = polygon(landmarks[topology.OVAL], photo.shape)
     if portrait.alpha is not None and portrait.is_cut_out:
         alpha = resized(portrait.alpha, scale) / np.float32(255)
     else:
         rough = rough_matte(photo, Placement.of(landmarks), tracker)
-        alpha = refined(photo, rough, polygon(landmarks[topology.OVAL], photo.shape), unit * scale)
+        lifted = off_plain_paper(photo, rough, face) if portrait.drawn else None
+        alpha = refined(photo, rough, face, unit * scale) if lifted is None else lifted
     others = other_people(photo, alpha, landmarks, [each * scale for each in portrait.neighbours])
     if portrait.is_cut_out:
         return replace(portrait, matte=portrait.alpha, others=_full_size(others, size))
-    matte = _full_size(_attached(alpha * (1 - others), polygon(landmarks[topology.OVAL], photo.shape)), size)
+    matte = _full_size(_attached(alpha * (1 - others), face), size)
     if portrait.alpha is not None:
         matte = np.minimum(matte, portrait.alpha)
     return replace(portrait, matte=matte, others=_full_size(others, size))
