@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import itertools
 import json
+import os
 import sys
 import tempfile
 import time
@@ -96,6 +97,7 @@ async def rig(args: argparse.Namespace) -> AsyncIterator[Rig]:
             *("serve", "--port", "0", "--size", size, "--recordings", folder),
             *("--background", "transparent" if args.transparent else "photo"),
             stdout=asyncio.subprocess.PIPE,
+            env=os.environ | {"TONGUEREENACT_DATA": folder},  # not the user's own studio
         )
         try:
             assert server.stdout

@@ -24,8 +24,9 @@ def stamped(base: type, least_seconds: float) -> type:
                 time.sleep(left)
             return lambda: stamp(finish(), number)
 
-        def rest(self) -> np.ndarray:
-            return stamp(super().rest(), 0)
+        def begin_alone(self, when: float) -> Callable[[], np.ndarray]:
+            finish = super().begin_alone(when)
+            return lambda: stamp(finish(), 0)
 
     return Stamped
 

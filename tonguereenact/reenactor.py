@@ -2,15 +2,13 @@
 
 import copy
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import astuple, replace
-from functools import partial
-from numbers import Real
+from functools import cache, partial
 from os import PathLike
-from time import monotonic
+from pathlib import Path
 from typing import Any, Self
 
-import cv2
 import numpy as np
 
 from tonguereenact.assets import SAMPLE_PORTRAIT
@@ -20,6 +18,7 @@ from tonguereenact.avatar.framing import USUAL_FRAMING, Framing
 from tonguereenact.avatar.lift import Avatar, lift
 from tonguereenact.avatar.matting import with_matte
 from tonguereenact.avatar.portrait import Portrait
+from tonguereenact.avatar.prepared import load_avatar, save_avatar
 from tonguereenact.avatar.sitting import PORTRAIT_SIDE, Sitting, checked_number, find_portrait
 from tonguereenact.avatar.sizes import MIN_SIDE, SOURCE, SizeChoice, chosen_size
 from tonguereenact.backbones.external import ExternalRenderer
@@ -28,24 +27,19 @@ from tonguereenact.core.errors import InputError
 from tonguereenact.core.images import ImageSource, describe, load_with_alpha
 from tonguereenact.core.runtime import Runtime
 from tonguereenact.devices import choose_runtime, choose_staged_runtime, make_executor
+from tonguereenact.following import USUAL_DT, Follower, checked_frame
 from tonguereenact.frame.algorithm import Options, algorithm
 from tonguereenact.frame.executor import Switches
 from tonguereenact.frame.presets import choose_steps, choose_weights
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
-from tonguereenact.tracking.stages import Acting
 from tonguereenact.tracking.still import StillTracker
-from tonguereenact_stream.protocols import MAX_STRENGTH, TONGUE_SOURCES
+from tonguereenact_stream.protocols import TONGUE_SOURCES
 
-_USUAL_DT, _SHORTEST_DT, _LONGEST_DT = 1 / 30, 1 / 240, 0.5
-_DARK_BELOW = 45  # of 255, in the face's brighter parts
 _STILL_FRAMES = 5  # for the mouth's filters to settle
 
 
-class Reenactor:
-    """Makes a portrait follow the face in a stream of frames. Build one with a `from_` method.
-
-    The controls may be used from any thread while frames flow.
-    """
+class Reenactor(Follower):
+    """Makes a portrait follow the face in a stream of frames. Build one with a `from_` method."""
 
     def __init__(
         self,
@@ -60,31 +54,25 @@ class Reenactor:
         framing: Framing = USUAL_FRAMING,
         still: StillTracker | None = None,
     ) -> None:
-        self.tongue = True
+        super().__init__()
         self._tongue_from = TONGUE_SOURCES[0]
-        self.mirror = False
-        self.eye_contact = False
-        self.follow_cuts = False
-        self._expression_strength = self._head_strength = 1.0
         self._runtime, self._size = runtime, size
         self._paper_device = weights.device if weights.any_paper else None
-        self._beginning, self._swapping = threading.RLock(), threading.Lock()
-        self._preparing = threading.Lock()
+        self._swapping, self._preparing = threading.Lock(), threading.Lock()
         self._still = still or StillTracker()
         self._avatar: Avatar | None = None
         self._background = background
         self._options = Options(steps, weights, label_for=size if label else None)
         if isinstance(subject, np.ndarray | Portrait):
             found = subject if isinstance(subject, Portrait) else find_portrait(subject, name, self._still)
-            self._portrait, self._framing = with_matte(found, self._still), framing
-            avatar = lift(self._portrait, size, self._still, framing=framing)
+            portrait = with_matte(found, self._still)
+            self._portrait: Callable[[], Portrait] = lambda: portrait
+            self._framing, avatar = framing, lift(portrait, size, self._still, framing=framing)
             self._executor = make_executor(runtime, self._still, algorithm(self._options))
             self._set_avatar(avatar, background)
         else:
             options = replace(self._options, renderer=partial(ExternalRenderer, backbone=subject, size=size))
             self._executor = make_executor(runtime, self._still, algorithm(options))
-        self._mirrored = False
-        self._hints: tuple[str, ...] = ()
         self.reset()
 
     @classmethod
@@ -157,26 +145,17 @@ class Reenactor:
 
     def begin(self, rgb: np.ndarray, time: float | None = None) -> Callable[[], np.ndarray]:
         """A frame's first half, which returns its second. That may run while the next frame is begun."""
-        if not (isinstance(rgb, np.ndarray) and rgb.dtype == np.uint8 and rgb.shape[2:] == (3,) and rgb.size):
-            raise InputError("a frame must be a numpy array of uint8 RGB, shaped (height, width, 3)")
-        with self._beginning:
-            if self.mirror != self._mirrored:
-                self._mirrored = self.mirror
-                self._executor.reset()
-            self._executor.lock.follows_cuts = self.follow_cuts
-            frame = cv2.flip(rgb, 1) if self._mirrored else np.ascontiguousarray(rgb)
-            acting = Acting(self._expression_strength, self._head_strength, bool(self.eye_contact))
-            modelled = self._tongue_from == "model"
-            switches = Switches(bool(self.tongue), not modelled, modelled)
-            return self._executor.begin(
-                frame, self._advance(time), switches, acting, partial(self._note, frame)
-            )
+        return self._begin(checked_frame(rgb), time, self._switches)
+
+    def begin_alone(self, time: float) -> Callable[[], np.ndarray]:
+        """Likewise, for a moment of which there is no frame."""
+        return self._begin(None, time, self._switches)
 
     def still(self, rgb: np.ndarray) -> np.ndarray:
         """The portrait with the pose and expression of one photo. Forgets any earlier driver."""
         with self._beginning:
             self.reset()
-            return [self(rgb, index * _USUAL_DT) for index in range(_STILL_FRAMES)][-1]
+            return [self(rgb, index * USUAL_DT) for index in range(_STILL_FRAMES)][-1]
 
     def rest(self) -> np.ndarray:
         """The portrait with no driver."""
@@ -191,16 +170,26 @@ class Reenactor:
         framing: str | None = None,
         zoom: float | None = None,
         pan: tuple[float, float] | None = None,
+        prepared: Path | None = None,
     ) -> None:
-        """Prepare another portrait on this thread, then swap it in between two frames."""
+        """Prepare another portrait on this thread, then swap it in between two frames.
+
+        `prepared` is where `save_prepared` may have left the avatar of these same arguments, at this size.
+        """
         self._own_avatar()
-        photo, name, outlined = _read(portrait, face, fit)
+
+        @cache
+        def found() -> Portrait:
+            photo, name, outlined = _read(portrait, face, fit)
+            sitting = Sitting(photo, name, self._still, outlined.turns if outlined else None)
+            return with_matte(sitting.portrait(face, outlined), self._still)
+
         with self._preparing:
-            view = self._framing.changed(framing, zoom, pan)
-            found = Sitting(photo, name, self._still, outlined.turns if outlined else None).portrait(
-                face, outlined
-            )
-            self._wear(with_matte(found, self._still), view)
+            avatar = load_avatar(prepared) if prepared else None
+            self._wear(found, self._framing.changed(framing, zoom, pan), avatar)
+
+    def save_prepared(self, path: Path) -> None:
+        save_avatar(self._own_avatar(), path)
 
     def set_framing(
         self, framing: str | None = None, *, zoom: float | None = None, pan: tuple[float, float] | None = None
@@ -215,6 +204,20 @@ class Reenactor:
         chosen = choose_background(background, self._size)
         with self._swapping:
             self._set_avatar(self._own_avatar(), chosen)
+
+    def set_canvas(self, size: tuple[int, int], label: bool) -> None:
+        """Change the picture's size and its label. The driver is forgotten."""
+        with self._preparing, self._swapping:
+            avatar, background = self._own_avatar(), self._background.fitted_to(size)
+            if size != self._size:
+                avatar = lift(self._portrait(), size, self._still, framing=self._framing)
+            options = replace(self._options, label_for=size if label else None)
+            executor = make_executor(self._runtime, self._still, algorithm(options))
+            executor.set_avatar(avatar, background)
+            with self._beginning:
+                self._executor.close()
+                self._executor, self._options, self._size = executor, options, size
+                self._avatar, self._background = avatar, background
 
     def twin(self, runtime: Runtime, steps: int | None = None) -> Self:
         """The same portrait and options on another runtime, for `bench` to compare."""
@@ -232,29 +235,6 @@ class Reenactor:
         """The paper preset's networks run in one way only."""
         return not self._paper_device
 
-    def recalibrate(self) -> None:
-        """Take the driver's next frame as their neutral face and pose."""
-        with self._beginning:
-            self._executor.recalibrate()
-
-    def reset(self) -> None:
-        """Forget the driver, as before the first frame."""
-        with self._beginning:
-            self._executor.reset()
-            self._time: float | None = None
-            self._hints = ()
-            self._found = False
-
-    def close(self) -> None:
-        """End the worker thread. Safe to call twice."""
-        self._executor.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     @property
     def tongue_from(self) -> str:
         """Either "camera", or "model" for a tongue that follows the driver's but shows no camera pixel."""
@@ -265,27 +245,13 @@ class Reenactor:
         self._tongue_from = _checked_source(source)
 
     @property
-    def expression_strength(self) -> float:
-        """From 0 to 2. Blinks, gaze and the lips' opening follow in full at any strength."""
-        return self._expression_strength
-
-    @expression_strength.setter
-    def expression_strength(self, strength: float) -> None:
-        self._expression_strength = _checked_strength(strength)
-
-    @property
-    def head_strength(self) -> float:
-        """From 0, which holds the head still, to 2."""
-        return self._head_strength
-
-    @head_strength.setter
-    def head_strength(self, strength: float) -> None:
-        self._head_strength = _checked_strength(strength)
-
-    @property
     def size(self) -> tuple[int, int]:
         """The picture's width and height."""
         return self._size
+
+    @property
+    def label(self) -> bool:
+        return self._options.label_for is not None
 
     @property
     def transparent(self) -> bool:
@@ -295,9 +261,9 @@ class Reenactor:
     @property
     def view(self) -> dict[str, Any]:
         """For the studio: the framing as it was followed, and where everyone's face is in the picture."""
-        avatar, portrait = self._own_avatar(), self._portrait
+        avatar = self._own_avatar()
         kind, zoom, pan = astuple(avatar.framing)
-        faces = {"face": portrait.number, "faces": avatar.faces, "doubt": portrait.doubt}
+        faces = {"face": avatar.number, "faces": avatar.faces, "doubt": avatar.doubt, "notes": avatar.notes}
         return {"framing": kind, "zoom": zoom, "pan": pan, **faces}
 
     @property
@@ -305,27 +271,17 @@ class Reenactor:
         return self._paper_device or self._runtime.name
 
     @property
-    def face_found(self) -> bool:
-        """Whether the last frame showed the driver."""
-        return self._found
-
-    @property
-    def hints(self) -> tuple[str, ...]:
-        """What was wrong with the last frame: "no face", "too dark"."""
-        return self._hints
-
-    @property
-    def stage_ms(self) -> Mapping[str, float]:
-        """Each stage's mean time a frame, since the last reset. Segmenting overlaps rendering."""
-        return self._executor.stage_ms
+    def _switches(self) -> Switches:
+        modelled = self._tongue_from == "model"
+        return Switches(bool(self.tongue), not modelled, modelled)
 
     def _own_avatar(self) -> Avatar:
         if self._avatar is None:
             raise InputError("another tool's backbone draws the portrait and its background: set them there")
         return self._avatar
 
-    def _wear(self, portrait: Portrait, framing: Framing) -> None:
-        avatar = lift(portrait, self._size, self._still, framing=framing)
+    def _wear(self, portrait: Callable[[], Portrait], framing: Framing, avatar: Avatar | None = None) -> None:
+        avatar = avatar or lift(portrait(), self._size, self._still, framing=framing)
         with self._swapping:
             self._set_avatar(avatar, self._background)
             self._portrait, self._framing = portrait, framing
@@ -333,29 +289,6 @@ class Reenactor:
     def _set_avatar(self, avatar: Avatar, background: Background) -> None:
         self._executor.set_avatar(avatar, background)
         self._avatar, self._background = avatar, background
-
-    def _advance(self, time: float | None) -> float:
-        last, self._time = self._time, monotonic() if time is None else time
-        if last is None or not self._time > last:
-            return _USUAL_DT
-        return min(max(self._time - last, _SHORTEST_DT), _LONGEST_DT)
-
-    def _note(self, frame: np.ndarray, landmarks: np.ndarray | None) -> None:
-        self._found = landmarks is not None
-        if landmarks is None:
-            pixels = frame[::32, ::32]
-        else:
-            x, y = landmarks[::4, :2].astype(int).T
-            pixels = frame.reshape(-1, 3).take(np.ravel_multi_index((y, x), frame.shape[:2], "clip"), 0)
-        lit = pixels.max(-1) > _DARK_BELOW
-        dark = np.count_nonzero(lit) < 0.15 * lit.size
-        self._hints = ("no face",) * (not self._found) + ("too dark",) * bool(dark)
-
-
-def _checked_strength(strength: float) -> float:
-    if not (isinstance(strength, Real) and 0 <= float(strength) <= MAX_STRENGTH):
-        raise InputError(f"{strength!r} is not a strength: give a number from 0 to {MAX_STRENGTH}")
-    return float(strength)
 
 
 def _checked_source(source: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 from tonguereenact_stream.media import Picture, Size
-from tonguereenact_stream.pictures import flattened, with_alpha
+from tonguereenact_stream.pictures import flattened, has_alpha, with_alpha
 
 # FFmpeg's numbers for the matrix tag, which are not those of av's Colorspace.
 BT709, UNTAGGED, BT601 = 1, 2, 6
@@ -31,6 +31,18 @@ _TO_YUV = {BT709: _to_yuv(0.2126, 0.0722), BT601: _to_yuv(0.299, 0.114)}
 def even(size: Size) -> Size:
     """The size of the encoded picture: browsers play only 4:2:0, whose sides are even."""
     return size[0] + size[0] % 2, size[1] + size[1] % 2
+
+
+def is_stacked(picture: Picture) -> bool:
+    """A page knows a stacked picture by a height that is no multiple of 4, so no other may have one."""
+    return has_alpha(picture) or len(picture) % 4 > 0
+
+
+def stacked_rgb(picture: Picture) -> Picture:
+    """As `Converter.to_stacked_yuv` lays it out."""
+    picture = with_alpha(_padded(picture))
+    colour, alpha = flattened(picture), cv2.cvtColor(cv2.extractChannel(picture, 3), cv2.COLOR_GRAY2RGB)
+    return np.concatenate([colour, colour[-1:], alpha[:1], alpha])
 
 
 def tag_colours(codec: av.VideoCodecContext, matrix: int, pixels: str = OPAQUE) -> None:

@@ -27,6 +27,10 @@ class Latest(Generic[T]):
         item, self._item = self._item, None
         return item
 
+    @property
+    def is_idle(self) -> bool:
+        return self._finished.is_set()
+
     def clear(self) -> None:
         """Forget an item that has not been taken."""
         if self._item is not None:

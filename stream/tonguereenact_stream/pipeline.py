@@ -3,8 +3,10 @@
 import asyncio
 import gc
 import logging
+import math
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Self, TypeVar
 
 from tonguereenact_stream.latest import Latest
@@ -20,16 +22,21 @@ T = TypeVar("T")
 
 MAX_WAITING_SOUNDS = 100  # two seconds
 CAMERA_TICK_MS = 1000 / 30
+STALL_SECONDS = 1.0  # without a frame, before the processor is left to idle
+IDLE_RATE = 15
+SETTLING_SECONDS = 2.0  # of idling that is drawn even if nobody watches, so that nothing stale is left
 
 
 class Pipeline:
     """Sinks are given only what the processor returns: an input frame has no path to them."""
 
-    def __init__(self, processor: Processor) -> None:
-        self.processor = processor
+    def __init__(self, processor: Processor, is_watched: Callable[[], bool] = lambda: True) -> None:
+        self.processor, self._is_watched = processor, is_watched
+        self._paused = False
+        self._idle_from, self._settled = math.inf, 0.0
         self.meter = Meter()
         self.last_error: Exception | None = None
-        self._frames: Latest[Frame] = Latest()
+        self._frames: Latest[Frame | float] = Latest()  # or the time of a moment with none
         self._sounds: asyncio.Queue[Sound] = asyncio.Queue(MAX_WAITING_SOUNDS)
         self._outlets: dict[Sink, Outlet] = {}
         self._shown: Picture | None = None
@@ -39,7 +46,9 @@ class Pipeline:
 
     async def __aenter__(self) -> Self:
         gc.freeze()  # a full collection would walk every library's objects, and stop several frames
-        self._tasks = [asyncio.create_task(self._process_frames()), asyncio.create_task(self._delay_sounds())]
+        self._tasks = list(
+            map(asyncio.create_task, (self._process_frames(), self._delay_sounds(), self._idle()))
+        )
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -66,11 +75,29 @@ class Pipeline:
             await outlet.close()
 
     def push(self, item: Frame | Sound) -> None:
+        if self._paused:
+            return
         if isinstance(item, Frame):
+            self._idle_from = time.perf_counter() + STALL_SECONDS
             self.meter.count_capture(item.time)
             self._frames.put(item)
         elif not self._sounds.full():
             self._sounds.put_nowait(item)
+
+    def end_input(self) -> None:
+        """No frame will come for now, so there is no need to wait for one."""
+        self._frames.clear()
+        self._idle_from = min(self._idle_from, time.perf_counter())
+
+    def pause(self, paused: bool) -> None:
+        """While it is paused, neither frames nor sound get through."""
+        self._paused = paused
+        if paused:
+            self.end_input()
+
+    def refresh(self) -> None:
+        """The processor's picture has changed."""
+        self._settled = time.perf_counter() + SETTLING_SECONDS
 
     async def drain(self) -> None:
         """Wait until the newest frame has reached every sink."""
@@ -87,10 +114,6 @@ class Pipeline:
     async def rest(self) -> Picture:
         return await self._between_frames(self.processor.rest)
 
-    async def show_rest(self) -> None:
-        """Show the resting picture until the next frame."""
-        self._show(Frame(await self.rest(), time.perf_counter()), counted=False)
-
     def report(self) -> dict[str, Any]:
         return self.meter.report(self.processor)
 
@@ -104,28 +127,41 @@ class Pipeline:
         for outlet in self._outlets.values():
             outlet.put(frame, counted=counted)
 
+    async def _idle(self) -> None:
+        now = time.perf_counter()
+        while True:
+            now = max(now + 1 / IDLE_RATE, time.perf_counter())
+            await asyncio.sleep(now - time.perf_counter())
+            wanted = self._is_watched() or now < max(self._idle_from + SETTLING_SECONDS, self._settled)
+            if wanted and self.processor.idle and now >= self._idle_from and self._frames.is_idle:
+                self._frames.put(now - self.meter.recent_delay())
+
     async def _process_frames(self) -> None:
         while True:
-            frame = await self._frames.take()
+            item = await self._frames.take()
+            if isinstance(item, Frame):
+                moment, begin, counted = item.time, partial(self.processor.begin, item.rgb), True
+            else:
+                moment, begin, counted = item, partial(self.processor.begin_alone), False
             async with self._beginning:
                 try:
-                    finish = await self._beginner.run(self.processor.begin, frame.rgb, frame.time)
+                    finish = await self._beginner.run(begin, moment)
                 except Exception as error:
                     await self._finished()
                     self._skip_frame(error)
                 else:
                     await self._finished()
-                    self._finishing = [asyncio.create_task(self._finish_frame(finish, frame.time))]
+                    self._finishing = [asyncio.create_task(self._finish_frame(finish, moment, counted))]
             self._frames.done()
 
-    async def _finish_frame(self, finish: Callable[[], Picture], captured: float) -> None:
+    async def _finish_frame(self, finish: Callable[[], Picture], captured: float, counted: bool) -> None:
         try:
             picture = await self._finisher.run(finish)
         except Exception as error:
             self._skip_frame(error)
         else:
             self.last_error = None
-            self._show(Frame(picture, captured), counted=True)
+            self._show(Frame(picture, captured), counted=counted)
 
     async def _finished(self) -> None:
         if self._finishing:
@@ -148,5 +184,5 @@ class Pipeline:
             sound = await self._sounds.get()
             await asyncio.sleep(sound.time + self.meter.recent_delay() - time.perf_counter())
             for outlet in self._outlets.values():
-                if outlet.working:
+                if outlet.working and not self._paused:
                     outlet.sink.play(sound)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
 from tonguereenact_stream.media import Frame, Picture, Size, Sound
@@ -11,18 +12,26 @@ TONGUE_SOURCES = ("camera", "model")
 FRAMINGS = ("head", "whole")
 ZOOMS = (0.25, 8)  # the least and the most
 MAX_PAN = 1  # in the frame's width or height
+MIN_SIDE, MAX_SIDE = 64, 2160
+SWITCHES = "tongue", "mirror", "eye_contact", "label", "paused", "recording", "virtual_camera"  # the studio's
 
 Emit = Callable[[Frame | Sound], None]
+Neutral = dict[str, float]  # a driver's face at rest, which only the processor reads
 
 
 class Processor(Protocol):
     """Frame in, frame out. Nothing overlaps but one frame's second half and the next one's first."""
 
+    idle: bool  # whether it goes on making pictures while no frames come
+
     def begin(self, rgb: Picture, time: float | None = None) -> Callable[[], Picture]:
         """Take a picture of any size, from `time` seconds. The result makes a fresh one of `size`."""
 
+    def begin_alone(self, time: float) -> Callable[[], Picture]:
+        """Likewise, for a moment of which there is no frame."""
+
     def rest(self) -> Picture:
-        """The picture to show when there is no input."""
+        """The picture before any input."""
 
     def reset(self) -> None:
         """Forget the input seen so far."""
@@ -55,10 +64,11 @@ class ControlledProcessor(Processor, Protocol):
     eye_contact: bool
     expression_strength: float
     head_strength: float
+    neutral: Neutral | None
 
     @property
     def view(self) -> Mapping[str, Any]:
-        """`framing`, `zoom`, `pan`, the chosen `face` of the boxes in `faces`, and any `doubt` of its fit."""
+        """`framing`, `zoom`, `pan`, the chosen `face` of the boxes in `faces`, a `doubt`, and `notes`."""
 
     def set_portrait(
         self,
@@ -70,13 +80,18 @@ class ControlledProcessor(Processor, Protocol):
         framing: str,
         zoom: float,
         pan: tuple[float, float],
+        prepared: Path | None,
     ) -> None: ...
+
+    def save_prepared(self, path: Path) -> None: ...
+
+    def set_canvas(self, size: Size, label: bool) -> None: ...
 
     def set_framing(self, framing: str, *, zoom: float, pan: tuple[float, float]) -> None: ...
 
     def set_background(self, background: str | BinaryIO, /) -> None: ...
 
-    def recalibrate(self) -> None: ...
+    def recalibrate(self, keep: Callable[[Neutral], Any] | None = None) -> None: ...
 
 
 class Editor(Protocol):

@@ -69,7 +69,7 @@ def names(plan):
 
 def test_the_frame_tracks_then_renders_beside_segmenting_then_synthesises():
     plan = Plan(CpuRuntime(), algorithm(Options()))
-    assert names(plan) == ["track track track", "render", "segment", " ".join(["synthesise"] * 4)]
+    assert names(plan) == ["track track track", "track render", "segment", " ".join(["synthesise"] * 4)]
     seen = ["tongue", "found", "shown", "tongue_seen"]
     assert [each.conditions for each in plan.tail] == [
         seen,

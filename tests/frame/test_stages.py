@@ -13,7 +13,7 @@ from tonguereenact.core.torch_runtime import TorchRuntime
 from tonguereenact.frame.stages import every_stage
 from tonguereenact.tongue.layout import DEFAULT_STEPS
 from tonguereenact.tongue.stages import STAGES
-from tonguereenact.tracking.stages import DETECTOR, MATTE, MESH, MOTION, PATCHES, READER
+from tonguereenact.tracking.stages import DETECTOR, IDLING, MATTE, MESH, MOTION, PATCHES, READER
 from tonguereenact_engines.eager import EagerRunner
 from tonguereenact_engines.llvm.runner import CompiledRunner
 from tonguereenact_kernels.gaussians import FIELDS, Gaussians
@@ -71,5 +71,5 @@ def test_no_stages_machine_code_is_turned_away_here():
 
 def test_every_stage_of_the_frame_is_listed():
     assert sorted(stage.name for stage in every_stage()) == sorted(
-        s.name for s in (MESH, PATCHES, READER, MOTION, POSING, *STAGES)
+        s.name for s in (MESH, PATCHES, READER, MOTION, IDLING, POSING, *STAGES)
     )

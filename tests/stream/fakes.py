@@ -55,7 +55,7 @@ def disk_that_fills_at(size):
 class FakeProcessor:
     """Its avatar is the portrait's colour, stamped with the number of the frame that drove it."""
 
-    device = "cpu"
+    device, idle, neutral, label = "cpu", False, None, True
 
     def __init__(self, size=(128, 128), seconds=0.0, grainy=False):
         self.size = size
@@ -68,7 +68,7 @@ class FakeProcessor:
         self.tongue_from = "camera"
         self.eye_contact, self.expression_strength, self.head_strength = False, 1.0, 1.0
         self.background = "photo"
-        self.view = {"framing": "head", "zoom": 1, "pan": (0, 0), "face": 1, "doubt": ""}
+        self.view = {"framing": "head", "zoom": 1, "pan": (0, 0), "face": 1, "doubt": "", "notes": ()}
         self.view["faces"] = [[0.1, 0.2, 0.4, 0.8], [0.6, 0.2, 0.9, 0.8]]
         self.recalibrations = self.resets = self.failures_to_come = 0
         self.last_size = self.last_number = None
@@ -87,6 +87,9 @@ class FakeProcessor:
     def begin(self, rgb, when=None):
         picture = self(rgb, when)
         return lambda: picture
+
+    def begin_alone(self, when):
+        return self.rest
 
     def still(self, rgb):
         return self(rgb)
@@ -108,10 +111,18 @@ class FakeProcessor:
     def reset(self):
         self.resets += 1
 
-    def recalibrate(self):
+    def recalibrate(self, keep=None):
         self.recalibrations += 1
+        if keep:
+            keep({"yaw": 0.25})
 
-    def set_portrait(self, file, face=None, fit=None, **framing):
+    def save_prepared(self, path):
+        path.write_text(str(self.colour))
+
+    def set_canvas(self, size, label):
+        self.size, self.label = size, label
+
+    def set_portrait(self, file, face=None, fit=None, prepared=None, **framing):
         self.colour = colour_of(load_image(file))
         self.view = self.view | framing | {"face": face or 1}
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from typing import NamedTuple
 
 import aiohttp
@@ -12,7 +12,9 @@ from tests.stream.clips import decode
 from tests.stream.fakes import GREEN, FakeProcessor, picture_file, until
 from tests.stream.stamps import shows_camera
 from tonguereenact.core.errors import InputError
+from tonguereenact.core.paths import studio_dir
 from tonguereenact_stream.studio.access import Access
+from tonguereenact_stream.studio.memory import Memory
 from tonguereenact_stream.studio.portraits import PortraitFile
 from tonguereenact_stream.studio.server import listen, serving
 from tonguereenact_stream.studio.studio import Setup, Studio
@@ -80,10 +82,12 @@ async def follows(viewer, driver, frames=5):
 @asynccontextmanager
 async def running_studio(folder, processor=None, *, token=None, port=0, tls=None, **setup):
     """On the way out it checks that no viewer and no recording was ever shown the camera."""
-    portrait = PortraitFile("green.png", picture_file(GREEN))
-    studio = Studio(processor or FakeProcessor(), Setup(portrait, folder / "recordings", InputError, **setup))
-    access = Access(token)
-    with listen("127.0.0.1", port) as listener:
+    memory, processor, access = Memory(studio_dir()), processor or FakeProcessor(), Access(token)
+    if not memory.kept.portrait:
+        memory.kept.portraits.append(PortraitFile(name="green.png", data=picture_file(GREEN)))
+        memory.kept.portrait = memory.kept.portraits[-1].id
+    studio = Studio(processor, Setup(memory, folder / "recordings", InputError, **setup))
+    with closing(memory), listen("127.0.0.1", port) as listener:
         running = Running(studio, access, listener.getsockname()[1])
         try:
             async with serving(studio, access, listener, tls):

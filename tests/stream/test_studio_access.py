@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import re
 import ssl
 import stat
 import struct
@@ -21,13 +22,17 @@ from tonguereenact_stream.studio.access import Access
 from tonguereenact_stream.studio.app import STATIC, make_app
 from tonguereenact_stream.studio.portraits import MAX_PORTRAITS
 
-VIEWERS_MAY = {("POST", "/whep"), ("DELETE", "/whep/1"), ("GET", "/api/ice-servers")}
+VIEWERS_MAY = {
+    ("POST", "/whep"),
+    ("DELETE", "/whep/1"),
+    *(("GET", f"/api/{name}") for name in ("ice-servers", "watch", "still")),
+}
 
 
 def guarded_routes(studio):
     """Read from the application, so that a new route is tested without being listed here."""
     routes = make_app(studio.studio, studio.access).router.routes()
-    pairs = {(route.method, route.resource.canonical.replace("{id}", "1")) for route in routes}
+    pairs = {(route.method, re.sub("{.*?}", "1", route.resource.canonical)) for route in routes}
     return {
         (method, path) for method, path in pairs if path not in ("/", "/watch") and "/static/" not in path
     }

@@ -45,19 +45,27 @@ def is_transparent(choice: ImageSource) -> bool:
     return len(_colour(choice)) == 4
 
 
-def choose_background(choice: ImageSource, size: tuple[int, int]) -> Background:
-    """ "photo", "blur", "transparent", a colour's name, #rrggbb or #rrggbbaa, or a picture."""
+def kind_of(choice: ImageSource) -> str:
+    """ "photo", "blur", "transparent", "picture", #rrggbb or #rrggbbaa."""
     if colour := _colour(choice):
-        return Background(np.full((size[1], size[0], len(colour)), colour, np.uint8))
+        return "transparent" if colour[3:] == (0,) else "#" + bytes(colour).hex()
     if isinstance(choice, str):
-        word = choice.strip().lower()
-        if word in ("photo", "blur"):
-            return Background(blurred=word == "blur")
+        if (word := choice.strip().lower()) in ("photo", "blur"):
+            return word
         if not os.path.exists(choice):  # noqa: PTH110 - Path.exists raises on names the system refuses
             raise InputError(
                 f"the background {describe(choice)} is no colour and no file: "
                 "use photo, blur, transparent, a colour such as green or #00b140, or a picture"
             )
+    return "picture"
+
+
+def choose_background(choice: ImageSource, size: tuple[int, int]) -> Background:
+    """ "photo", "blur", "transparent", a colour's name, #rrggbb or #rrggbbaa, or a picture."""
+    if colour := _colour(choice):
+        return Background(np.full((size[1], size[0], len(colour)), colour, np.uint8))
+    if (kind := kind_of(choice)) != "picture":
+        return Background(blurred=kind == "blur")
     return Background(load_image(choice, 4096)).fitted_to(size)
 
 

@@ -58,6 +58,9 @@ class Avatar:
     photo: np.ndarray  # the photo as it is framed, black where it does not reach
     framing: Framing  # these two are as in `FramedPhoto`
     faces: list[list[float]]
+    number: int  # and these three as in `Portrait`
+    doubt: str
+    notes: tuple[str, ...]
 
 
 def lift(
@@ -94,9 +97,8 @@ def lift(
     recess = np.concatenate([face_recess, sheet.recess, np.zeros(PART_POINTS)])
     rig = _rig(framed, points, recess, face, sheet, parts, lighting, own, palette)
     keyed = repainted(binding, SHEET, cutout.keyed_colour, cutout.keyed_alpha)
-    return Avatar(
-        binding.gaussians, keyed, rig, *backdrop, whole.image[whole.frame].copy(), whole.framing, whole.faces
-    )
+    photo, remarks = whole.image[whole.frame].copy(), (portrait.number, portrait.doubt, portrait.notes)
+    return Avatar(binding.gaussians, keyed, rig, *backdrop, photo, whole.framing, whole.faces, *remarks)
 
 
 def _photo_patches(

@@ -19,6 +19,7 @@ class Portrait:
     drawn: Outlines | None = None  # if it is a drawn character
     number: int = 1  # among all the faces, from the left
     doubt: str = ""  # why the fit may be wrong
+    notes: tuple[str, ...] = ()  # what was decided for the user
     # `matting.with_matte` adds these two, as uint8.
     matte: np.ndarray | None = None
     others: np.ndarray | None = None

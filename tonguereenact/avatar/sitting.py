@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 
@@ -48,20 +49,23 @@ class Sitting:
 
     def portrait(self, number: int | None = None, fit: Fit | None = None) -> Portrait:
         """Of the face that `fit` outlines, or of that `number`, or of the largest. Says what it decided."""
+        notes = []
         if self.turns:
             way = "upside down" if self.turns == 2 else "sideways"
             logger.warning("%s is stored %s: turned upright", self.name, way)
+            notes.append(f"it is stored {way}, and was turned upright")
         if fit is None and number is None and len(self.faces) > 1:
             logger.warning(
                 "%s shows %d faces: using the largest; --face N takes another", self.name, len(self.faces)
             )
+            notes.append(f"{len(self.faces)} faces: using the largest")
         fit = fit or self.kept_fit(number)
         portrait = self.fitted(fit) if fit else self.found(number)
         if portrait.doubt:
             logger.warning(
                 "the fit of %s is doubtful, as %s: check it in %s", self.name, portrait.doubt, _EDITOR
             )
-        return portrait
+        return replace(portrait, notes=tuple(notes))
 
     def found(self, number: int | None) -> Portrait:
         number = self.chosen(number)

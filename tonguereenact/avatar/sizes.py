@@ -3,10 +3,10 @@
 from typing import Literal
 
 from tonguereenact.core.errors import InputError
+from tonguereenact_stream.protocols import MAX_SIDE, MIN_SIDE
 
 SOURCE = "source"
 SizeChoice = int | tuple[int, int] | Literal["source"]
-MIN_SIDE, MAX_SIDE = 64, 2160
 _4K = 4096 * 2160
 
 

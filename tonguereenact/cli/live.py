@@ -4,7 +4,6 @@ import argparse
 import logging
 import os
 from contextlib import AsyncExitStack, closing
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tonguereenact.cli import options
@@ -58,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
             f"{'a virtual camera' if args.virtual_camera else 'WHIP'} cannot carry a transparent background; "
             "use --background green, or `serve` and its viewer link"
         )
-    options.check_outputs(args, [args.record], [args.portrait, _clip_path(args)])
+    options.check_outputs(args, [args.record], [args.portrait, options.clip_path(args.camera)])
     args.size = args.size or (CALL_SIZE if args.virtual_camera else options.DEFAULT_SIZE)
     asyncio.run(_run(args))
     return 0
@@ -97,15 +96,10 @@ async def _run(args: argparse.Namespace) -> None:
         if not sinks:
             logger.warning("nothing is shown or kept; add --virtual-camera, --record FILE or --publish URL")
 
-        pipeline = Pipeline(reenactor)
+        pipeline, reenactor.idle = Pipeline(reenactor), True
         with stop_on_signals() as stop:
             await run_live(pipeline, sources, sinks or [Discard()], stop, args.duration)
         _conclude(args, pipeline)
-
-
-def _clip_path(args: argparse.Namespace) -> Path | None:
-    path = options.user_path(args.camera or "")
-    return path if os.path.isfile(path) else None  # noqa: PTH113 (a camera's name need not be a legal path)
 
 
 def _open_camera(args: argparse.Namespace) -> "Camera | Clip":
@@ -113,7 +107,7 @@ def _open_camera(args: argparse.Namespace) -> "Camera | Clip":
     from tonguereenact_stream.sources.clip import Clip
     from tonguereenact_stream.sources.devices import choose_camera
 
-    if path := _clip_path(args):
+    if path := options.clip_path(args.camera):
         return Clip(path, loop=args.duration is not None, sound=not args.microphone)
     return Camera(choose_camera(args.camera, allow_virtual=not args.virtual_camera))
 

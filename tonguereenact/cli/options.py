@@ -3,11 +3,12 @@
 import argparse
 import json
 import math
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import tonguereenact
 from tonguereenact.avatar.sizes import MAX_SIDE, MIN_SIDE, SOURCE
@@ -147,7 +148,9 @@ def taught_segmenter(args: argparse.Namespace) -> Path | None:
     return path
 
 
-def open_reenactor(args: argparse.Namespace, portrait: Path | None) -> AbstractContextManager["Reenactor"]:
+def open_reenactor(
+    args: argparse.Namespace, portrait: Path | BinaryIO | None
+) -> AbstractContextManager["Reenactor"]:
     reenactor = tonguereenact.Reenactor.from_portrait(
         portrait,
         size=args.size or DEFAULT_SIZE,
@@ -178,7 +181,7 @@ def check_outputs(
     args: argparse.Namespace, outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()
 ) -> None:
     """Before any work: each output, and the report, can be written and is no other file of the run."""
-    taken = [path for path in (*inputs, Path(args.background), args.fit) if path]
+    taken = [path for path in (*inputs, args.background and Path(args.background), args.fit) if path]
     for path in filter(None, (*outputs, args.report)):
         check_output(path, taken)
         taken.append(path)
@@ -192,6 +195,12 @@ def write_report(args: argparse.Namespace, report: Mapping[str, Any]) -> None:
 def user_path(text: str) -> Path:
     """Windows shells leave ~ to the program."""
     return Path(text).expanduser() if text.startswith(("~/", "~\\")) else Path(text)
+
+
+def clip_path(camera: str | None) -> Path | None:
+    """The video that `--camera` names, if it names one."""
+    path = user_path(camera or "")
+    return path if os.path.isfile(path) else None  # noqa: PTH113 (a camera's name need not be a legal path)
 
 
 def size_choice(text: str) -> tuple[int, int] | str:

@@ -27,7 +27,10 @@ pillow_heif.register_heif_opener()
 
 def describe(source: ImageSource) -> str:
     """The source's name, quoted so that it stays on one line in a message."""
-    return quoted(source) if isinstance(source, str | os.PathLike) else "the picture"
+    if isinstance(source, np.ndarray | Image.Image):
+        return "the picture"
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return quoted(name) if isinstance(name, str | os.PathLike) else "the file"
 
 
 def load_image(source: ImageSource, max_side: int | None = None) -> np.ndarray:

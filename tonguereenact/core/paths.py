@@ -24,6 +24,11 @@ def data_dir() -> Path:
     return Path(os.environ.get("TONGUEREENACT_DATA") or platformdirs.user_data_dir("tonguereenact"))
 
 
+def studio_dir() -> Path:
+    """What `serve` remembers."""
+    return data_dir() / "studio"
+
+
 def personal_segmenter() -> Path:
     """What `teach` writes."""
     return data_dir() / "personal-segmenter.safetensors"

@@ -10,9 +10,9 @@ from tonguereenact.avatar.lift import Avatar
 from tonguereenact.avatar.renderer import Scene, resting
 from tonguereenact.core.runtime import Runtime
 from tonguereenact.cpu.tracker import Tracker
-from tonguereenact.frame.executor import Seen, Switches
+from tonguereenact.frame.executor import Observed, Seen, Switches
 from tonguereenact.frame.passes import Pass
-from tonguereenact.tracking.stages import Acting
+from tonguereenact.tracking.stages import Direction, FaceValues
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact_kernels.cpu.canvas import Canvas
 
@@ -26,12 +26,14 @@ class CpuExecutor:
         self._canvas = Canvas()
 
     def begin(
-        self, frame: np.ndarray, dt: float, switches: Switches, acting: Acting, seen: Seen
+        self, frame: np.ndarray | None, dt: float, switches: Switches, direction: Direction, seen: Seen
     ) -> Callable[[], np.ndarray]:
         read = self._runtime.read
         flags = {name: self._scheduler.number(each) for name, each in switches._asdict().items()}
-        started = self._tracker.start(frame, dt, acting, scene=self._scene, canvas=self._canvas, **flags)
-        seen(read(started.values["steady"]) if self._tracker.is_following else None)
+        started = self._tracker.start(frame, dt, direction, scene=self._scene, canvas=self._canvas, **flags)
+        values = started.values
+        landmarks = read(values["steady"]) if self._tracker.is_following else None
+        seen(Observed(landmarks, FaceValues(*map(read, values["driven"])), read(values["calibration"])))
 
         def finish() -> np.ndarray:
             with self._finishing:

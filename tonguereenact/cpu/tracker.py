@@ -10,10 +10,12 @@ from tonguereenact.cpu.scheduler import Scheduler, Started
 from tonguereenact.frame.algorithm import Options, algorithm
 from tonguereenact.frame.passes import Event, Pass, Values, named
 from tonguereenact.tracking.lock import FaceLock
-from tonguereenact.tracking.stages import AS_DRIVEN, Acting, FaceValues
+from tonguereenact.tracking.stages import AS_DRIVEN, Direction, FaceValues
 from tonguereenact.tracking.still import StillTracker, window_around
 from tonguereenact.tracking.topology import POINTS
 from tonguereenact_engines import Array
+
+_BLANK = np.zeros((8, 8, 3), np.uint8)
 
 
 class Tracked(NamedTuple):
@@ -40,13 +42,18 @@ class Tracker:
         values = self.scheduler.finish(self.start(frame, dt))
         return Tracked(values["face"], values["steady"], values["landmarks"], self.is_following)
 
-    def start(self, frame: np.ndarray, dt: float, acting: Acting = AS_DRIVEN, **given: Any) -> Started:
+    def start(
+        self, frame: np.ndarray | None, dt: float, direction: Direction = AS_DRIVEN, **given: Any
+    ) -> Started:
         scheduler, number = self.scheduler, self.scheduler.number
         with scheduler.timing(self._locating[0].name):
-            values = given | {"frame": self._runtime.array(frame), "dt": number(dt), "expected": number(1)}
-            values["recalibrate"] = number(self._recalibrating)
-            values["acting"] = self._runtime.array(np.array(acting, np.float32))
-            self._find(frame, dt, values)
+            arrays = direction._asdict() | {"frame": _BLANK if frame is None else frame}
+            values = given | {name: self._runtime.array(each) for name, each in arrays.items()}
+            values |= {"dt": number(dt), "expected": number(1), "recalibrate": number(self._recalibrating)}
+            if frame is None:
+                self._assume(self._nowhere, 0, values)
+            else:
+                self._find(frame, dt, values)
         started = scheduler.start(values, done=len(self._locating))
         self._window = values["next_window"] if scheduler.is_set(values["found"]) else None
         self._recalibrating &= not self.is_following

@@ -17,10 +17,10 @@ from tonguereenact.cuda.packets import Controls, Flags, PacketLayout, downward, 
 from tonguereenact.cuda.padding import Capacity, padded
 from tonguereenact.cuda.static_frame import StaticFrame
 from tonguereenact.cuda.static_runtime import StaticRuntime
-from tonguereenact.frame.executor import Seen, Switches
+from tonguereenact.frame.executor import Observed, Seen, Switches
 from tonguereenact.frame.passes import Event, Pass
 from tonguereenact.tracking.lock import FaceLock
-from tonguereenact.tracking.stages import Acting
+from tonguereenact.tracking.stages import Direction, FaceValues
 from tonguereenact.tracking.still import Face, StillTracker, window_around
 from tonguereenact_engines.cuda.launcher import SLOTS, Launcher, Ticket
 
@@ -28,9 +28,10 @@ from tonguereenact_engines.cuda.launcher import SLOTS, Launcher, Ticket
 @dataclass(eq=False)
 class _Flight:
     frame: np.ndarray
+    is_blank: bool
     dt: float
     switches: Switches
-    acting: Acting
+    direction: Direction
     recalibrate: bool
     seen: Seen
     ticket: Ticket = field(init=False)
@@ -57,17 +58,17 @@ class CudaExecutor:
         self.reset()
 
     def begin(
-        self, frame: np.ndarray, dt: float, switches: Switches, acting: Acting, seen: Seen
+        self, frame: np.ndarray | None, dt: float, switches: Switches, direction: Direction, seen: Seen
     ) -> Callable[[], np.ndarray]:
         with self._busy:
             while len(self._flights) >= SLOTS or (self._flights and self._flights[0].ticket.is_ready()):
                 self._land()
-            if frame.shape != self._frame_shape:
-                self._change_camera(frame.shape)
-            flight, self._recalibrating = (
-                _Flight(frame, dt, switches, acting, self._recalibrating, seen),
-                False,
-            )
+            # The graph takes frames of one shape, so a blank one is like the camera's.
+            sent = np.zeros(self._frame_shape or (8, 8, 3), np.uint8) if frame is None else frame
+            if sent.shape != self._frame_shape:
+                self._change_camera(sent.shape)
+            flight = _Flight(sent, frame is None, dt, switches, direction, self._recalibrating, seen)
+            self._recalibrating = False
             self._send(flight)
         return partial(self._finish, flight)
 
@@ -118,7 +119,7 @@ class CudaExecutor:
                 self._launcher = self._runtime.launcher(partial(self._static, self._up), self._up.length)
         started = perf_counter()
         face, is_new, self._newcomer = self._newcomer, bool(self._newcomer), None
-        if not (face or self._following):
+        if not (face or self._following or flight.is_blank):
             face, is_new = self.lock.search(flight.frame)
         if is_new:
             self._static.forget(Event.NEW_DRIVER)
@@ -127,7 +128,9 @@ class CudaExecutor:
             for earlier in self._flights:
                 earlier.is_current = False
         window = window_around(face.landmarks) if face else 0
-        controls = Controls(flight.dt, flight.switches, flight.acting, flight.recalibrate, bool(face), window)
+        controls = Controls(
+            flight.dt, flight.switches, *flight.direction, flight.recalibrate, bool(face), window
+        )
         flight.ticket = self._launcher.send(partial(self._up.fill, controls, flight.frame))
         self._flights.append(flight)
         self._total_ms["send"] += 1000 * (perf_counter() - started)
@@ -143,7 +146,7 @@ class CudaExecutor:
     def _land(self) -> None:
         packet, device_ms = self._flights[0].ticket.result()
         fields, picture = self._down.open(packet)
-        flags = Flags(*fields)
+        flags, driven = Flags(*fields[: len(Flags._fields)]), fields[len(Flags._fields) :]
         if flags.faults.any():
             self._mend(*flags.faults.astype(bool))
             return
@@ -151,7 +154,7 @@ class CudaExecutor:
         flight.picture = picture.copy()
         self._frames += 1
         self._total_ms["graph"] += device_ms
-        flight.seen(flags.steady if found else None)
+        flight.seen(Observed(flags.steady if found else None, FaceValues(*driven), flags.calibration))
         if flight.is_current and not self._newcomer:
             self._following = found
             if found:

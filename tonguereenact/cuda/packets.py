@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from tonguereenact.frame.executor import Switches
-from tonguereenact.tracking.stages import Acting
+from tonguereenact.tracking.stages import AS_DRIVEN, UNCALIBRATED, VALUE_SIZES
 from tonguereenact.tracking.topology import POINTS
 from tonguereenact_engines import Array
 from tonguereenact_engines.cuda.launcher import PACKET_UNIT
@@ -19,7 +19,9 @@ from tonguereenact_engines.cuda.launcher import PACKET_UNIT
 class Controls(NamedTuple):
     dt: Array
     switches: Array
-    acting: Array
+    acting: Array  # these three are a `Direction`
+    idle: Array
+    known_neutral: Array
     recalibrate: Array
     searched: Array  # 1 if the host has found a face, which lies in `window`
     window: Array
@@ -30,6 +32,7 @@ class Flags(NamedTuple):
     faults: Array  # not 0 if the tiles overflowed; and if an engine gave a NaN
     landmarks: Array
     steady: Array
+    calibration: Array
 
 
 class PacketLayout:
@@ -59,10 +62,13 @@ class PacketLayout:
 
 
 def upward(frame_shape: tuple[int, ...]) -> PacketLayout:
+    acting, idle, neutral = (each.shape for each in AS_DRIVEN)
     return PacketLayout(
-        Controls((1,), (len(Switches._fields),), (len(Acting._fields),), (1,), (1,), (2, 3)), frame_shape
+        Controls((1,), (len(Switches._fields),), acting, idle, neutral, (1,), (1,), (2, 3)), frame_shape
     )
 
 
 def downward(picture_shape: tuple[int, ...]) -> PacketLayout:
-    return PacketLayout(Flags((1,), (2,), (POINTS, 3), (POINTS, 3)), picture_shape)
+    """The `Flags`, and then the driver's face values."""
+    flags = Flags((1,), (2,), (POINTS, 3), (POINTS, 3), UNCALIBRATED.shape)
+    return PacketLayout([*flags, *VALUE_SIZES], picture_shape)

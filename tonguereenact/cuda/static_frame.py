@@ -16,6 +16,7 @@ from tonguereenact.cuda.static_runtime import StaticRuntime
 from tonguereenact.frame.executor import Switches
 from tonguereenact.frame.passes import LAST, RUNNING, Event, Pass, Values
 from tonguereenact.frame.plan import LoadedPass, Plan
+from tonguereenact.tracking.stages import Direction
 
 Running = dict[LoadedPass, Tensor]  # the flag of each pass that may be skipped
 
@@ -46,7 +47,7 @@ class StaticFrame:
             "frame": frame,
             "dt": controls.dt,
             **dict(zip(Switches._fields, controls.switches.split(1), strict=True)),
-            "acting": controls.acting,
+            **{name: getattr(controls, name) for name in Direction._fields},
             "recalibrate": torch.maximum(self._recalibrating, controls.recalibrate),
             "window": torch.where(controls.searched > 0, controls.window, self._window),
             "expected": torch.maximum(self._following, controls.searched),
@@ -61,8 +62,9 @@ class StaticFrame:
         join()
         running |= self._run(plan.tail, values)
         self._keep(values, running)
-        flags = Flags(values["found"], self._runtime.faults, values["landmarks"], values["steady"])
-        return downward(tuple(values["picture"].shape)).pack(flags, values["picture"])
+        values["faults"], picture = self._runtime.faults, values["picture"]
+        flags = [values[name] for name in Flags._fields]
+        return downward(tuple(picture.shape)).pack([*flags, *values["driven"]], picture)
 
     def rest(self) -> Tensor:
         return self._plan.at_rest(resting(self._runtime, self.scene))["picture"]

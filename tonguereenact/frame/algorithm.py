@@ -1,8 +1,8 @@
 """One frame, as in the paper's Algorithm 1. The CPU derives its threads from this, and CUDA its graph.
 
-The host gives `frame`, `dt`, the fields of `Switches`, `acting`, `recalibrate`, `scene` and `canvas`. Its
-search for the driver gives the `window` in which a face is `expected`. It takes back `picture`, and what the
-search needs: `landmarks`, `found`, `steady` and `next_window`.
+The host gives `frame`, `dt`, the fields of `Switches` and `Direction`, `recalibrate`, `scene` and `canvas`.
+Its search for the driver gives the `window` in which a face is `expected`. It takes back `picture`, `driven`,
+`calibration`, and what the search needs: `landmarks`, `found`, `steady` and `next_window`.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from tonguereenact.frame.presets import load_segmenter, load_synthesiser
 from tonguereenact.tongue.layout import DEFAULT_STEPS
 from tonguereenact.tongue.transfer import FromModel, Surveyor
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
-from tonguereenact.tracking.passes import FindLandmarks, ReadExpression, ReadMotion
+from tonguereenact.tracking.passes import FindLandmarks, Idle, ReadExpression, ReadMotion
 from tonguereenact.tracking.stages import MOTION
 from tonguereenact.tracking.tongue_pose import TONGUE_VALUES
 
@@ -37,11 +37,12 @@ def algorithm(options: Options) -> list[Pass]:
             "track",
             ReadMotion,
             reads="landmarks readings acting presence found dt recalibrate "
-            "last_tongue_pose last_bared last_covered",
-            writes="face shown steady next_window",
+            "last_tongue_pose last_bared last_covered known_neutral",
+            writes="driven steady next_window calibration",
             sizes={"tongue_pose": TONGUE_VALUES},
             forgets={Event.NEW_DRIVER: MOTION.state, Event.NEW_CAMERA: ["frames"]},
         ),
+        Pass("track", Idle, reads="driven idle", writes="face shown"),
         Pass("render", options.renderer, reads="scene face canvas", writes="picture anchors bite inks"),
         # With the face lost or the tongue off, nothing of the camera's frame goes further than the tracker.
         Pass(

@@ -8,9 +8,18 @@ import numpy as np
 from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.lift import Avatar
 from tonguereenact.tracking.lock import FaceLock
-from tonguereenact.tracking.stages import Acting
+from tonguereenact.tracking.stages import Direction, FaceValues
 
-Seen = Callable[[np.ndarray | None], None]  # takes the driver's landmarks, or None if there is no driver
+
+class Observed(NamedTuple):
+    """What one frame showed of the driver."""
+
+    landmarks: np.ndarray | None  # None if there is no driver
+    driven: FaceValues
+    calibration: np.ndarray  # as `stages.UNCALIBRATED`: set in the frame that is taken as neutral
+
+
+Seen = Callable[[Observed], None]
 
 
 class Switches(NamedTuple):
@@ -25,9 +34,9 @@ class Executor(Protocol):
     lock: FaceLock
 
     def begin(
-        self, frame: np.ndarray, dt: float, switches: Switches, acting: Acting, seen: Seen
+        self, frame: np.ndarray | None, dt: float, switches: Switches, direction: Direction, seen: Seen
     ) -> Callable[[], np.ndarray]:
-        """Start a frame, and return what finishes it. `seen` is called by then."""
+        """Start a frame, and return what finishes it. `seen` is called by then. None is no frame at all."""
 
     def set_avatar(self, avatar: Avatar, background: Background) -> None: ...
 

@@ -10,7 +10,7 @@ from tonguereenact.tracking.acting import Performance
 from tonguereenact.tracking.coordination import Baring, Blinks, Paired, Synergies
 from tonguereenact.tracking.expression import LipGaps, tongue_out
 from tonguereenact.tracking.filters import FaceFilter, NoiseMeter
-from tonguereenact.tracking.neutral import NeutralFace
+from tonguereenact.tracking.neutral import CALIBRATED_S, NeutralFace
 from tonguereenact.tracking.rigid import RigidFit, mesh_window
 from tonguereenact.tracking.shapes import AXES, EYE_AXES, by_axis, weights
 from tonguereenact.tracking.stages import MIN_PRESENCE, POSE, FaceValues
@@ -58,11 +58,13 @@ class MotionReader(nn.Module):
         tongue: Tensor,
         bared: Tensor,
         covered: Tensor,
+        known_neutral: Tensor,
         *state: Tensor,
     ) -> tuple[Tensor, ...]:
         shown, lost_s, frames, seen_s, hidden, engaged, slow, *face = state
         steady, last_pose, last_readings, trend, rest, first, recent, log_noise, neutral, neutral_s = face
         found, never_seen = presence >= MIN_PRESENCE, neutral_s[:1] <= 0
+        known = never_seen & (known_neutral[:1] > 0)
         landmarks = torch.where(found, landmarks, self.stand_in)
 
         pose, shape = self.fit(landmarks)
@@ -86,12 +88,15 @@ class MotionReader(nn.Module):
         lean = torch.cat([lean[:2] * (pose[5] - last_pose[5]).exp(), lean[2:]])
         returned = torch.cat([rest[:3], pose[3:] - lean])
         rest = torch.where(never_seen, pose * self.as_rest, torch.where(anew, returned, rest))
+        rest = torch.where(known, torch.cat([known_neutral[1:4], pose[3:]]), rest)
         rest = mix(rest, pose, torch.maximum((dt / self.drift).clamp(max=1), snap))
         first = torch.where(never_seen | (snap > 0), angles, first)
         hidden = torch.where(
             found, hidden + torch.clamp(covered - hidden, -dt / _REOPEN_S, dt / _SHUT_S), hidden
         )
         learning = dt * (1 - torch.maximum(hidden, covered) * self.lower_face)
+        neutral = torch.where(known, known_neutral[4:], neutral)
+        neutral_s = torch.where(known, CALIBRATED_S, neutral_s)
         neutral, neutral_s = self.neutral(readings[: len(AXES)], pose, neutral, neutral_s, learning, snap)
 
         updated = steady, pose, readings, trend, rest, first, recent, log_noise, neutral, neutral_s
@@ -121,7 +126,7 @@ class MotionReader(nn.Module):
             head, start, shapes, gaps, gaze, creases, tongue * 1, engaged, acting[2:], _eased(shown)
         )
         state = shown, lost_s, frames, seen_s, hidden, engaged, slow, *face
-        return *values, steady, mesh_window(steady), *state
+        return *values, steady, mesh_window(steady), torch.cat([snap, rest[:3], neutral]), *state
 
 
 def _eased(share: Tensor) -> Tensor:

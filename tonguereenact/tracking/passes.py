@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tonguereenact.core.runtime import Runtime
 from tonguereenact.tracking.stages import (
+    IDLING,
     MESH,
     MESH_SIDE,
     MIN_PRESENCE,
@@ -51,9 +52,18 @@ class ReadMotion:
         tongue: Array,
         bared: Array,
         covered: Array,
+        known: Array,
     ) -> tuple[FaceValues, Array, Array, Array]:
-        *fields, steady, window = self._motion(
-            landmarks, readings, acting, presence, dt, recalibrate * found, tongue, bared, covered
+        *fields, steady, window, calibration = self._motion(
+            landmarks, readings, acting, presence, dt, recalibrate * found, tongue, bared, covered, known
         )
-        face = FaceValues(*fields)
-        return face, face.shown, steady, window
+        return FaceValues(*fields), steady, window, calibration
+
+
+class Idle:
+    def __init__(self, runtime: Runtime) -> None:
+        self._idling = runtime.load(IDLING)
+
+    def __call__(self, driven: FaceValues, idle: Array) -> tuple[FaceValues, Array]:
+        """The tongue is `shown` only as far as the driver is."""
+        return FaceValues(*self._idling(*driven, idle)), driven.shown

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from tonguereenact.assets import FACE_READER
 from tonguereenact.core.staging import lazy_stage
 from tonguereenact.tracking.anatomy import UPPER_LIP
@@ -51,7 +53,19 @@ class Acting(NamedTuple):
     eye_contact: bool = False
 
 
-AS_DRIVEN = Acting()
+NOT_IDLE = np.zeros(2 + POSE, np.float32)  # 1 if the avatar idles, its blink, and its `head`
+UNCALIBRATED = np.zeros(4 + len(AXES), np.float32)  # 1 if a neutral face follows, its angles, and its axes
+
+
+class Direction(NamedTuple):
+    """What the host says of a frame's face values."""
+
+    acting: Array = np.array(Acting(), np.float32)
+    idle: Array = NOT_IDLE
+    known_neutral: Array = UNCALIBRATED  # for a driver who is seen for the first time
+
+
+AS_DRIVEN = Direction()
 
 
 def _network(name: str, module: str, inputs: dict[str, Spec], outputs: list[str]) -> Stage:
@@ -98,8 +112,9 @@ MOTION = lazy_stage(
         "last_tongue": Spec((TONGUE_VALUES,)),
         "bared": _ONE,
         "covered": _ONE,
+        "known_neutral": Spec(UNCALIBRATED.shape),
     },
-    outputs=[*FaceValues._fields, "steady_landmarks", "next_window"],
+    outputs=[*FaceValues._fields, "steady_landmarks", "next_window", "calibration"],
     state={
         **dict.fromkeys(["shown", "lost_s", "frames", "seen_s", "hidden", "engaged"], _ONE),
         "slow_axes": _AXES,
@@ -114,4 +129,11 @@ MOTION = lazy_stage(
         "neutral": _AXES,
         "neutral_s": _AXES,
     },
+)
+IDLING = lazy_stage(
+    "idling",
+    "tonguereenact.tracking.idling.Idling",
+    inputs={name: Spec(size) for name, size in VALUE_SIZES._asdict().items()}
+    | {"idle": Spec(NOT_IDLE.shape)},
+    outputs=FaceValues._fields,
 )

@@ -129,9 +129,9 @@ class StillTracker:
     def values(self, image: np.ndarray, landmarks: np.ndarray) -> FaceValues:
         """What this face would read as, if it were a driver's first frame."""
         landmarks, (zero, one) = landmarks.astype(np.float32), np.eye(2, 1, -1, np.float32)
-        (readings,), acting = self._expression(image, landmarks), np.array(AS_DRIVEN, np.float32)
+        (readings,), (acting, _, unknown) = self._expression(image, landmarks), AS_DRIVEN
         read, no_tongue = ReadMotion(CpuRuntime()), np.zeros(VALUE_SIZES.tongue, np.float32)
-        return read(landmarks, readings, acting, one, one, one / 30, zero, no_tongue, zero, zero)[0]
+        return read(landmarks, readings, acting, one, one, one / 30, zero, no_tongue, zero, zero, unknown)[0]
 
     def _score(self, image: np.ndarray, face: Face, span: float) -> float:
         """The detector's score for a face, in a view `span` times its size, or 0."""

@@ -1,5 +1,6 @@
 """Writing an output without ever harming a file that is already there."""
 
+import glob
 import os
 import secrets
 import stat
@@ -80,6 +81,12 @@ class PendingFile:
         """Does nothing to a file that has been committed or kept."""
         if not self._kept:
             self.partial.unlink(missing_ok=True)
+
+
+def left_unfinished(target: Path) -> Path | None:
+    """What a `PendingFile` left behind when its process was killed, unless that is empty."""
+    drafts = target.parent.glob(f"{glob.escape(target.stem[:48])}.partial-*{glob.escape(target.suffix)}")
+    return next((draft for draft in drafts if draft.stat().st_size), None)
 
 
 def _inherit_access(path: Path, old: os.stat_result) -> None:

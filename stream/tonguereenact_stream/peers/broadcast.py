@@ -7,17 +7,18 @@ from dataclasses import dataclass
 
 from aiortc import RTCRtpSender
 
-from tonguereenact_stream.colour import even
-from tonguereenact_stream.media import Frame, Sound
+from tonguereenact_stream.colour import is_stacked
+from tonguereenact_stream.media import Frame, Size, Sound
 from tonguereenact_stream.peers.descriptions import video_codec
 from tonguereenact_stream.peers.encoders import VIDEO_CODECS, SoundEncoder, VideoEncoder, default_bitrate
 from tonguereenact_stream.peers.feed import Feed
 from tonguereenact_stream.peers.peer import Peer
-from tonguereenact_stream.pictures import has_alpha
 from tonguereenact_stream.tasks import Worker
 
 # Everyone gets each keyframe, so one viewer on a bad line must not be able to ask for them without pause.
 KEYFRAME_GAP_SECONDS = 0.3
+
+_Kind = tuple[str, Size, bool]  # the codec, the size, and whether it is stacked
 
 
 @dataclass
@@ -51,7 +52,7 @@ class Broadcast:
     def __init__(self, kilobits: int | None = None) -> None:
         self._kilobits = kilobits
         self._viewers: dict[Peer, _Viewer] = {}
-        self._channels: dict[tuple[str, bool], _Channel] = {}  # by codec, and whether it is stacked
+        self._channels: dict[_Kind, _Channel] = {}
         self._start: float | None = None  # shared, so that time goes on for a viewer who changes channel
         self._listeners: dict[Peer, Feed] = {}
         self._sound_encoder = SoundEncoder()
@@ -69,12 +70,12 @@ class Broadcast:
             self._channels, self._start = {}, None
 
     async def show(self, frame: Frame) -> None:
-        # A stacked stream's height is no multiple of 4. That is how a page knows it, so no other's may be.
-        stacked = has_alpha(frame.rgb) or even(frame.size)[1] % 4 > 0
-        audiences: dict[tuple[str, bool], list[_Viewer]] = {}
+        stacked = is_stacked(frame.rgb)
+        audiences: dict[_Kind, list[_Viewer]] = {}
         for viewer in self._viewers.values():
             if viewer.feed.reading:
-                audiences.setdefault((viewer.codec, stacked and viewer.takes_alpha), []).append(viewer)
+                kind = viewer.codec, frame.size, stacked and viewer.takes_alpha
+                audiences.setdefault(kind, []).append(viewer)
         self._channels = {kind: self._channels.get(kind) or self._open(frame, *kind) for kind in audiences}
         for kind, channel in list(self._channels.items()):
             await self._send(frame, channel, audiences[kind])
@@ -87,10 +88,10 @@ class Broadcast:
     async def close(self) -> None:
         await self._worker.close()
 
-    def _open(self, frame: Frame, codec: str, stacked: bool) -> _Channel:
+    def _open(self, frame: Frame, codec: str, size: Size, stacked: bool) -> _Channel:
         self._start = frame.time if self._start is None else self._start
-        kilobits = self._kilobits or default_bitrate(frame.size)
-        return _Channel(VideoEncoder(codec, frame.size, kilobits, stacked, self._start))
+        kilobits = self._kilobits or default_bitrate(size)
+        return _Channel(VideoEncoder(codec, size, kilobits, stacked, self._start))
 
     async def _send(self, frame: Frame, channel: _Channel, viewers: list[_Viewer]) -> None:
         for viewer in viewers:

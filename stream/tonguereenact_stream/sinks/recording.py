@@ -18,6 +18,7 @@ class Recording:
     def __init__(
         self, path: Path, size: Size, rate: Fraction | int = 30, *, sound: bool, alpha: bool = False
     ) -> None:
+        self.path = path
         self._writer = VideoWriter(path, size, rate, live=True)
         self._has_sound = sound
         self._as_recorded = with_alpha if alpha else flattened  # the background may change during a take

@@ -48,7 +48,7 @@ class Access:
         origin = request.headers.get("Origin")
         if origin is not None and origin.lower() not in (f"http://{host.lower()}", f"https://{host.lower()}"):
             raise web.HTTPForbidden(text="requests from other sites are refused")
-        role = self._role(request)
+        role = self.role(request)
         if role == Role.ANYONE < needed:
             raise web.HTTPUnauthorized(
                 text="this needs the link that the studio printed, with its token",
@@ -57,10 +57,13 @@ class Access:
         if role < needed:
             raise web.HTTPForbidden(text="a viewer link can only watch")
 
-    def _role(self, request: web.Request) -> Role:
+    def role(self, request: web.Request) -> Role:
         if self.token is None or self.viewer_token is None:
             return Role.OWNER
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+        # A page cannot set a WebSocket's headers, so it names its token as a subprotocol.
+        if named := re.search(r"\bbearer\.([^\s,]+)", request.headers.get("Sec-WebSocket-Protocol", "")):
+            scheme, given = "bearer", named[1]
         for token, role in ((self.token, Role.OWNER), (self.viewer_token, Role.VIEWER)):
             if scheme.lower() == "bearer" and given.isascii() and hmac.compare_digest(given.strip(), token):
                 return role

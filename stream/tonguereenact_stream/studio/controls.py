@@ -1,87 +1,97 @@
-"""The requests that the studio's own page makes. Each change is answered with the new state."""
+"""The requests that read and change the studio. Each change is answered with the new state."""
 
 import asyncio
-import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from typing import Any
 
 from aiohttp import web
+from pydantic import ValidationError
 
-from tonguereenact_stream.protocols import MAX_STRENGTH
-from tonguereenact_stream.studio.access import Access
+from tonguereenact_stream.sources.devices import list_cameras
 from tonguereenact_stream.studio.portraits import PortraitFile
-from tonguereenact_stream.studio.requests import MAX_UPLOAD_BYTES, read_body, read_json
-from tonguereenact_stream.studio.studio import CHOICES, FRAMING, STRENGTHS, SWITCHES, Studio
+from tonguereenact_stream.studio.requests import MAX_UPLOAD_BYTES, read_body
+from tonguereenact_stream.studio.settings import Changes
+from tonguereenact_stream.studio.studio import Studio
 
 MAX_SETTINGS_BYTES = 1000
 
-_SETTINGS = {
-    **dict.fromkeys([*SWITCHES, "virtual_camera", "recording"], (bool,)),
-    **dict.fromkeys([*STRENGTHS, "zoom"], (int, float)),
-    **dict.fromkeys(["portrait", "background", "framing", *CHOICES], (str,)),
-    "pan": (list,),
-    "face": (int,),
+_CURES = {
+    "background": "is photo, blur, transparent, picture or a colour such as #00b140",
+    "key_colour": "is a colour such as #00b140",
 }
-# Nothing else: the processor would take any other text as the path of a file.
-_BACKGROUND = re.compile(r"photo|blur|transparent|#[0-9a-fA-F]{6}")
 
 
 class Controls:
-    def __init__(self, studio: Studio, access: Access) -> None:
-        self._studio = studio
-        self._access = access
-        self._uploading = asyncio.Lock()
+    """`view` makes the answer from the studio's state. `uploading` is held during any upload."""
+
+    def __init__(
+        self, studio: Studio, view: Callable[[dict[str, Any]], dict[str, Any]], uploading: asyncio.Lock
+    ) -> None:
+        self._studio, self._wardrobe, self._view, self._uploading = studio, studio.wardrobe, view, uploading
 
     async def state(self, _: web.Request) -> web.Response:
-        limits = {"viewer_token": self._access.viewer_token, "max_upload_bytes": MAX_UPLOAD_BYTES}
-        return web.json_response(self._studio.state() | limits)
+        return web.json_response(self._view(self._studio.state()))
 
     async def change(self, request: web.Request) -> web.Response:
-        studio, settings = self._studio, await _read_settings(request)
-        if "portrait" in settings:
-            await studio.select_portrait(self.portrait(settings["portrait"]))
-        if "face" in settings:
-            await studio.choose_face(settings["face"])
-        if framing := {name: settings[name] for name in FRAMING if name in settings}:
-            await studio.set_framing(framing)
-        if "background" in settings:
-            await studio.set_background(settings["background"])
-        if "virtual_camera" in settings:
-            await studio.outputs.switch_camera(settings["virtual_camera"])
-        if "recording" in settings:
-            await studio.outputs.switch_recording(settings["recording"])
-        for name in settings.keys() & {*SWITCHES, *STRENGTHS, *CHOICES}:
-            setattr(studio.processor, name, settings[name])
-        await studio.refresh()
+        changes = _changes(await read_body(request, MAX_SETTINGS_BYTES))
+        if "portrait" in changes:
+            changes["portrait"] = self.portrait(changes["portrait"]).id
+        await self._studio.change(changes)
         return await self.state(request)
 
     async def recalibrate(self, request: web.Request) -> web.Response:
-        await asyncio.to_thread(self._studio.processor.recalibrate)
+        await self._studio.recalibrate()
+        return await self.state(request)
+
+    async def forget_neutral(self, request: web.Request) -> web.Response:
+        self._studio.set_neutral(None)
+        await self._studio.pipeline.reset()
         return await self.state(request)
 
     async def add_portrait(self, request: web.Request) -> web.Response:
-        async with self.upload(request) as data:
-            await self._studio.add_portrait(PortraitFile(request.query.get("name", ""), data))
+        async with self.upload(request) as data, self._studio.changing():
+            await self._wardrobe.add(PortraitFile(name=request.query.get("name", ""), data=data))
         return await self.state(request)
 
     async def remove_portrait(self, request: web.Request) -> web.Response:
-        self._studio.remove_portrait(self.portrait(request.match_info["id"]))
+        async with self._studio.changing():
+            await self._wardrobe.remove(self.portrait(request.match_info["id"]))
         return await self.state(request)
 
     async def set_background(self, request: web.Request) -> web.Response:
-        async with self.upload(request) as data:
-            await self._studio.set_background(data)
+        async with self.upload(request) as data, self._studio.changing():
+            await self._wardrobe.set_background_picture(data, request.query.get("name", ""))
         return await self.state(request)
 
+    async def remove_background(self, request: web.Request) -> web.Response:
+        async with self._studio.changing():
+            await self._wardrobe.set_background_picture(None)
+        return await self.state(request)
+
+    async def dismiss_problem(self, request: web.Request) -> web.Response:
+        self._studio.memory.problems.pop(request.match_info["id"], None)
+        return await self.state(request)
+
+    async def cameras(self, _: web.Request) -> web.Response:
+        cameras = await asyncio.to_thread(list_cameras)
+        return web.json_response([camera.name for camera in cameras if not camera.is_virtual])
+
+    async def still(self, _: web.Request) -> web.Response:
+        return web.Response(body=await self._wardrobe.still(), content_type="image/png")
+
     async def last_recording(self, _: web.Request) -> web.FileResponse:
-        if self._studio.outputs.last_recording is None:
+        path = self._studio.outputs.last_recording
+        if path is None:
             raise web.HTTPNotFound(text="nothing has been recorded yet")
-        return web.FileResponse(self._studio.outputs.last_recording)
+        if not path.is_file():
+            raise web.HTTPNotFound(text=f"{path.name} is no longer there: it has been moved or deleted")
+        return web.FileResponse(path)
 
     def portrait(self, identity: str) -> PortraitFile:
-        if identity not in self._studio.portraits:
+        if identity not in self._wardrobe.portraits:
             raise web.HTTPNotFound(text="there is no such portrait; add it again")
-        return self._studio.portraits[identity]
+        return self._wardrobe.portraits[identity]
 
     @asynccontextmanager
     async def upload(self, request: web.Request) -> AsyncIterator[bytes]:
@@ -91,17 +101,14 @@ class Controls:
             yield await read_body(request, MAX_UPLOAD_BYTES)
 
 
-async def _read_settings(request: web.Request) -> dict:
-    settings = await read_json(request, MAX_SETTINGS_BYTES)
-    if not isinstance(settings, dict) or any(
-        type(value) not in _SETTINGS.get(key, ()) for key, value in settings.items()
-    ):
-        raise web.HTTPBadRequest(text=f"send a JSON object with any of {', '.join(_SETTINGS)}")
-    if not _BACKGROUND.fullmatch(settings.get("background", "photo")):
-        raise web.HTTPBadRequest(text="a background is photo, blur, transparent or a colour such as #00b140")
-    if not all(0 <= settings.get(name, 1) <= MAX_STRENGTH for name in STRENGTHS):
-        raise web.HTTPBadRequest(text=f"a strength is a number from 0 to {MAX_STRENGTH}")
-    for name, choices in CHOICES.items():
-        if settings.get(name, choices[0]) not in choices:
-            raise web.HTTPBadRequest(text=f"{name} is {' or '.join(choices)}")
-    return settings
+def _changes(body: bytes) -> dict[str, Any]:
+    try:
+        return Changes.model_validate_json(body).model_dump(exclude_unset=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(next(iter(first["loc"]), ""))
+        if name not in Changes.model_fields:
+            text = f"send a JSON object with any of {', '.join(Changes.model_fields)}"
+        else:
+            text = f"{name} {_CURES[name]}" if name in _CURES else f"{name}: {first['msg'].lower()}"
+        raise web.HTTPBadRequest(text=text) from error

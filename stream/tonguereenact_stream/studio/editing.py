@@ -1,7 +1,6 @@
 """The requests of the page's editor. One picture is open in it at a time."""
 
 import asyncio
-import io
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -31,8 +30,8 @@ class Editing:
             portrait = self._controls.portrait(request.query["portrait"])
         else:
             async with self._controls.upload(request) as data:
-                portrait = PortraitFile(request.query.get("name", ""), data)
-        editor = await self._call(self._studio.open_editor, io.BytesIO(portrait.data), portrait.face)
+                portrait = PortraitFile(name=request.query.get("name", ""), data=data)
+        editor = await self._call(self._studio.open_editor, portrait.file(), portrait.face)
         fits, picture = (
             await self._call(editor.fits),
             await self._call(data_url, editor.picture, _PICTURE_SIDE),
@@ -49,8 +48,9 @@ class Editing:
     async def save(self, request: web.Request) -> web.Response:
         portrait, editor, fit = await self._read(request)
         await self._call(editor.keep, fit)
-        portrait.fit = None
-        await self._studio.add_portrait(portrait)
+        portrait = self._studio.wardrobe.portraits.get(portrait.id, portrait)
+        async with self._studio.changing():
+            await self._studio.wardrobe.add(portrait.model_copy(update={"fit": None}))
         return await self._controls.state(request)
 
     async def _read(self, request: web.Request) -> tuple[PortraitFile, Editor, dict | None]:
@@ -63,4 +63,4 @@ class Editing:
 
     async def _call(self, function: Callable[..., T], *arguments: Any) -> T:
         async with self._busy:
-            return await self._studio.refusing(function, *arguments)
+            return await self._studio.wardrobe.refusing(function, *arguments)

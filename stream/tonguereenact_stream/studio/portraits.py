@@ -1,32 +1,55 @@
-"""The portraits that the user has dropped in. They stay in memory: a name is only ever a caption."""
+"""The portraits that the user has dropped in. A name is only ever a caption."""
 
 import base64
+import io
 import secrets
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, BinaryIO
 
 import cv2
+from pydantic import Field, field_validator
 
 from tonguereenact_stream.media import Picture
-from tonguereenact_stream.pictures import flattened
+from tonguereenact_stream.pictures import flattened, with_alpha
+from tonguereenact_stream.studio.settings import Checked, Framing
 
 MAX_PORTRAITS = 12
 MAX_NAME_LETTERS = 120
 THUMBNAIL_SIDE = 128
+IDENTITY = "[0-9a-f]{16}"
 
 
-@dataclass
-class PortraitFile:
+class PortraitFile(Checked):
+    id: str = Field(default_factory=lambda: secrets.token_hex(8), pattern=f"^{IDENTITY}$")
     name: str
-    data: bytes
+    data: bytes = Field(default=b"", exclude=True, repr=False)
     thumbnail: str = ""
     face: int | None = None
     fit: dict[str, Any] | None = None  # one from the command line, until the editor saves another
-    framing: dict[str, Any] = field(default_factory=dict)  # as `set_framing` takes it
-    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    framing: Framing = Field(default_factory=Framing)
 
-    def __post_init__(self) -> None:
-        self.name = "".join(filter(str.isprintable, self.name))[:MAX_NAME_LETTERS] or "Portrait"
+    @field_validator("name", mode="before")
+    @classmethod
+    def _as_caption(cls, name: object) -> str:
+        return caption(str(name)) or "Portrait"
+
+    def file(self) -> BinaryIO:
+        return named_file(self.data, self.name)
+
+
+def caption(name: str) -> str:
+    return "".join(filter(str.isprintable, name))[:MAX_NAME_LETTERS]
+
+
+def named_file(data: bytes, name: str) -> BinaryIO:
+    """The processor's messages use the name."""
+    file = io.BytesIO(data)
+    if name:
+        file.name = caption(name)
+    return file
+
+
+def png(picture: Picture) -> bytes:
+    return cv2.imencode(".png", cv2.cvtColor(with_alpha(picture), cv2.COLOR_RGBA2BGRA))[1].tobytes()
 
 
 def thumbnail(rgb: Picture) -> str:

@@ -14,7 +14,7 @@ Route = tuple[Role, str, str, Handler]  # with the method and the path
 # Stated here because Windows' registry often calls a script plain text, which browsers then refuse to run.
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none';"
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; base-uri 'none';"
     " frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",

@@ -1,28 +1,49 @@
-"""WHIP in and WHEP out: an offer is posted, and the session ends with a DELETE of its address."""
+"""How drivers and viewers come in: by WHIP and WHEP or, failing those, by a WebSocket."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import Any
 
 from aiohttp import web
 
 from tonguereenact_stream.peers.descriptions import MAX_SDP_BYTES, BadDescription
-from tonguereenact_stream.peers.peer import Peer
+from tonguereenact_stream.sockets.intake import take_in_socket
+from tonguereenact_stream.sockets.peer import MAX_MESSAGE_BYTES, SocketPeer
+from tonguereenact_stream.studio.access import Access, Role
 from tonguereenact_stream.studio.requests import read_body
-from tonguereenact_stream.studio.room import Room, RoomFull
+from tonguereenact_stream.studio.room import Guest, Room, RoomFull
 
 SDP = "application/sdp"
+_MAX_ANSWER_BYTES = 16
 
 
 class Signalling:
-    def __init__(self, room: Room) -> None:
-        self._room = room
+    def __init__(self, room: Room, access: Access) -> None:
+        self._room, self._access = room, access
 
     async def whip(self, request: web.Request) -> web.Response:
         return await _answer(request, self._room.admit_driver)
 
     async def whep(self, request: web.Request) -> web.Response:
-        takes_alpha = request.query.get("alpha") == "stacked"
-        return await _answer(request, partial(self._room.admit_viewer, takes_alpha=takes_alpha))
+        return await _answer(request, partial(self._room.admit_viewer, **self._viewing(request)))
+
+    async def drive(self, request: web.Request) -> web.WebSocketResponse:
+        peer = SocketPeer(MAX_MESSAGE_BYTES)
+        await peer.socket.prepare(request)
+        self._room.seat_driver(peer, partial(take_in_socket, peer))
+        await self._room.wait_for_leaving(peer)
+        return peer.socket
+
+    async def watch(self, request: web.Request) -> web.WebSocketResponse:
+        peer = SocketPeer(_MAX_ANSWER_BYTES)
+        await peer.socket.prepare(request)
+        try:
+            self._room.seat_viewer(peer, takes_sound="sound" in request.query, **self._viewing(request))
+        except RoomFull as error:  # a page cannot read why a handshake was refused
+            peer.refusal = str(error)
+            await peer.close()
+        await self._room.wait_for_leaving(peer)
+        return peer.socket
 
     async def end_whip(self, request: web.Request) -> web.Response:
         driver = self._room.driver
@@ -38,7 +59,15 @@ class Signalling:
         ]
         return web.json_response(servers)
 
-    async def _end(self, peer: Peer | None) -> web.Response:
+    def _viewing(self, request: web.Request) -> dict[str, Any]:
+        """With no token everyone has the owner's role, so there the owner's page has to say what it is."""
+        claims = self._access.token is not None or "owner" in request.query
+        return {
+            "takes_alpha": request.query.get("alpha") == "stacked",
+            "is_owner": claims and self._access.role(request) == Role.OWNER,
+        }
+
+    async def _end(self, peer: Guest | None) -> web.Response:
         if peer is None:
             raise web.HTTPNotFound(text="there is no such session")
         await self._room.dismiss(peer)

@@ -1,32 +1,26 @@
 """What the studio's page shows and controls."""
 
 import asyncio
-import io
-from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TypeVar
+from typing import Any, BinaryIO, Self
 
 from aiortc import RTCIceServer
 
 from tonguereenact_stream.errors import StreamError
-from tonguereenact_stream.peers.broadcast import Broadcast
 from tonguereenact_stream.pipeline import Pipeline
-from tonguereenact_stream.protocols import TONGUE_SOURCES, ControlledProcessor, Editor
+from tonguereenact_stream.protocols import ControlledProcessor, Editor, Neutral
+from tonguereenact_stream.studio.inputs import LocalDriver
+from tonguereenact_stream.studio.memory import Memory
 from tonguereenact_stream.studio.outputs import Outputs
-from tonguereenact_stream.studio.portraits import MAX_PORTRAITS, PortraitFile, thumbnail
 from tonguereenact_stream.studio.room import Room
+from tonguereenact_stream.studio.settings import CONTROLS, Framing
+from tonguereenact_stream.studio.wardrobe import Wardrobe
 
-# The processor's own controls, which the page reads and sets by name.
-SWITCHES = ("tongue", "mirror", "eye_contact")
-CHOICES = {"tongue_from": TONGUE_SOURCES}
-STRENGTHS = ("expression_strength", "head_strength")
-FRAMING = ("framing", "zoom", "pan")
-
-
-T = TypeVar("T")
+FIRST_PICTURE_SECONDS = 8  # a driver may take this long to connect and start its camera
 
 
 def _no_editor(*_: object) -> Editor:
@@ -35,136 +29,211 @@ def _no_editor(*_: object) -> Editor:
 
 @dataclass(frozen=True)
 class Setup:
-    """`portrait` and `background` are those the processor has now. It raises `refusal` for a bad picture."""
+    """The processor wears what `memory` says. It raises `refusal` for a bad picture."""
 
-    portrait: PortraitFile
+    memory: Memory
     recordings: Path
     refusal: type[Exception]
-    background: str = "photo"
     ice_servers: Sequence[RTCIceServer] = ()
     kilobits: int | None = None
     open_editor: Callable[[BinaryIO, int | None], Editor] = _no_editor  # for a picture, and its face's number
+    driver: LocalDriver | None = None  # one that is open already, in place of the remembered camera
 
 
 class Studio:
     def __init__(self, processor: ControlledProcessor, setup: Setup) -> None:
-        self.processor = processor
-        self.pipeline = Pipeline(processor)
-        self._broadcast = Broadcast(setup.kilobits)
-        self.room = Room(self.pipeline, self._broadcast, setup.ice_servers)
-        self.outputs = Outputs(self.pipeline, setup.recordings)
-        self.portraits = {setup.portrait.id: setup.portrait}
-        self._portrait = setup.portrait
-        self._background = setup.background
-        self._refusal, self.open_editor = setup.refusal, setup.open_editor
-        self._portrait.framing = {name: processor.view[name] for name in FRAMING}
-        self._preparing = asyncio.Lock()
+        self.processor, self.memory, self.open_editor = processor, setup.memory, setup.open_editor
+        self.settings = self.memory.kept.settings
+        self.pipeline = Pipeline(processor, lambda: bool(self.room.viewers) or self.outputs.any_on)
+        self.room: Room = Room(self.pipeline, setup.kilobits, setup.ice_servers)
+        self.outputs: Outputs = Outputs(self.pipeline, setup.recordings, self.memory)
+        self.wardrobe = Wardrobe(processor, self.pipeline, self.memory, setup.refusal)
+        self._local = setup.driver
+        self._plugging, self._keeping = asyncio.Lock(), asyncio.Lock()
+        self._errands: set[asyncio.Task[None]] = set()
+        self._closing = False
 
     async def __aenter__(self) -> Self:
+        self.processor.idle, self.processor.neutral = True, self.memory.kept.neutral
+        self._steer(dict(self.settings))
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(self.pipeline)
-            stack.push_async_callback(self.outputs.switch_recording, False)
-            stack.push_async_callback(self.room.close)
-            self.pipeline.add(self._broadcast, self._on_broadcast_failure)
-            self._portrait.thumbnail = thumbnail(await self.pipeline.rest())
-            await self.refresh()
+            stack.push_async_callback(self._wind_down)
+            for sink in (self.room.broadcast, self.room.socket_broadcast):
+                self.pipeline.add(sink, self._on_broadcast_failure)
+            self.pipeline.end_input()
+            await self.wardrobe.open()
+            await self._resume_devices()
+            if not self.memory.is_unreadable:  # that file stays where it is until the user changes something
+                await self._remember()
             self._stack = stack.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
 
-    async def add_portrait(self, portrait: PortraitFile) -> None:
-        """Or prepare it again, if the studio has it."""
-        if len(self.portraits.keys() | {portrait.id}) > MAX_PORTRAITS:
-            raise StreamError(f"the studio holds {MAX_PORTRAITS} portraits at most; remove one first")
-        async with self._preparing:
-            await self._wear(portrait, portrait.face)
-        self.portraits[portrait.id] = portrait
-
-    async def select_portrait(self, portrait: PortraitFile) -> None:
-        """The old portrait goes on moving until the new one is ready."""
-        async with self._preparing:
-            if portrait is not self._portrait:
-                await self._wear(portrait, portrait.face)
-
-    async def choose_face(self, face: int) -> None:
-        async with self._preparing:
-            await self._wear(self._portrait, face)
-            self._portrait.thumbnail = thumbnail(await self.pipeline.rest())
-
-    async def set_framing(self, changes: dict[str, Any]) -> None:
-        async with self._preparing:
-            framing = self._portrait.framing | changes
-            await self._prepare(partial(self.processor.set_framing, **framing))
-            self._portrait.framing = framing
-
-    def remove_portrait(self, portrait: PortraitFile) -> None:
-        if portrait is self._portrait:
-            raise StreamError("this portrait is in use; switch to another first")
-        del self.portraits[portrait.id]
-
-    async def set_background(self, background: str | bytes) -> None:
-        """A kind or a colour, or a picture's bytes."""
-        async with self._preparing:
-            value = background if isinstance(background, str) else io.BytesIO(background)
-            await self._prepare(partial(self.processor.set_background, value))
-            self._background = background if isinstance(background, str) else "picture"
-
-    async def refresh(self) -> None:
-        """With no frames coming, a change has to be drawn to be seen."""
-        if not (self.room.driver and self.pipeline.meter.recent_fps()):
-            await self.pipeline.show_rest()
-
-    async def refusing(self, function: Callable[..., T], *arguments: Any) -> T:
-        """On another thread. The processor's refusal becomes the studio's."""
+    @asynccontextmanager
+    async def changing(self) -> AsyncIterator[None]:
+        """What the block changes is on the disk when it ends, even if it fails halfway."""
         try:
-            return await asyncio.to_thread(function, *arguments)
-        except self._refusal as error:
-            raise StreamError(str(error)) from error
+            yield
+        finally:
+            await asyncio.shield(self._remember())
+
+    async def change(self, changes: dict[str, Any]) -> None:
+        """Any fields of `settings.Changes`. Those that guard privacy come first, and wait for no other."""
+        wardrobe = self.wardrobe
+        async with self.changing():
+            self._steer(changes)
+        async with self.changing():
+            if "portrait" in changes:
+                await wardrobe.select(wardrobe.portraits[changes["portrait"]])
+            if "face" in changes:
+                await wardrobe.choose_face(changes["face"])
+            if framing := {name: changes[name] for name in Framing.model_fields if name in changes}:
+                await wardrobe.set_framing(framing)
+            if "background" in changes:
+                await wardrobe.set_background(changes["background"])
+            if "size" in changes:
+                async with self.outputs.resizing(changes["size"]):
+                    await wardrobe.set_canvas(changes["size"], changes.get("label"))
+            elif "label" in changes:
+                await wardrobe.set_canvas(None, changes["label"])
+            if changes.keys() & {"camera", "microphone"}:
+                await self._plug(changes)
+            if "virtual_camera" in changes:
+                await self.outputs.switch_camera(changes["virtual_camera"])
+                self.settings.virtual_camera = changes["virtual_camera"]
+            if "recording" in changes:
+                await self.outputs.switch_recording(changes["recording"])
+
+    async def recalibrate(self) -> None:
+        """The next face is the neutral one, from now on."""
+        loop = asyncio.get_running_loop()
+
+        def keep(neutral: Neutral) -> None:
+            loop.call_soon_threadsafe(self.set_neutral, neutral)
+
+        await asyncio.to_thread(self.processor.recalibrate, keep)
+
+    def set_neutral(self, neutral: Neutral | None) -> None:
+        self.processor.neutral = self.memory.kept.neutral = neutral
+        self._run_errand(self._remember())
+
+    async def see_everyone_off(self) -> None:
+        self._closing = True
+        await self.room.close()
 
     def state(self) -> dict[str, Any]:
-        meter, outputs = self.pipeline.meter, self.outputs
+        meter, outputs, room, problems = self.pipeline.meter, self.outputs, self.room, self.memory.problems
         return {
+            **dict(self.settings),
+            **self.processor.view,
             "fps": round(meter.recent_fps(), 1),
             "delay_ms": round(meter.recent_delay() * 1000),
             "audio_offset_ms": self.pipeline.audio_offset_ms(),
             "device": self.processor.device,
             "size": self.processor.size,
             "hints": self._hints(),
-            "problem": outputs.problem,
-            "driver": self.room.driver and self.room.driver.id,
-            "viewers": len(self.room.viewers),
+            "problem": next(reversed(problems.values()), None),
+            "problems": dict(problems),
+            "driver": room.driver and room.driver.id,
+            "camera": self._local.name if self._local and room.driver is self._local else None,
+            "viewers": len(room.viewers),
+            "audience": len(room.viewers) - len(room.owners),
             "portraits": [
-                {"id": p.id, "name": p.name, "thumbnail": p.thumbnail} for p in self.portraits.values()
+                each.model_dump(include={"id", "name", "thumbnail"}) for each in self.memory.kept.portraits
             ],
-            "portrait": self._portrait.id,
-            "background": self._background,
-            **self.processor.view,
-            **{name: getattr(self.processor, name) for name in (*SWITCHES, *STRENGTHS, *CHOICES)},
+            "portrait": self.memory.kept.portrait,
+            "has_background_picture": self.memory.background is not None,
+            "has_neutral": self.memory.kept.neutral is not None,
             "virtual_camera": outputs.camera and outputs.camera.name,
             "recording": outputs.recording is not None,
+            "recording_to": outputs.recording and str(outputs.recording.path),
             "last_recording": outputs.last_recording and str(outputs.last_recording),
         }
 
     def _hints(self) -> list[str]:
-        if not self.room.driver:
+        if not self.room.driver or self.settings.paused:
             return []
         if self.pipeline.last_error:
             return ["frames are failing"]
-        return list(self.processor.hints) if self.pipeline.meter.recent_fps() else ["no picture"]
+        if self.pipeline.meter.recent_fps():
+            return list(self.processor.hints)
+        overdue = time.perf_counter() > max(self.room.driver_since, self._resumed) + FIRST_PICTURE_SECONDS
+        return ["no picture"] * overdue
 
-    async def _wear(self, portrait: PortraitFile, face: int | None) -> None:
-        """Each portrait keeps its own zoom and pan."""
-        framing = portrait.framing or self._portrait.framing | {"zoom": 1, "pan": (0, 0)}
-        file, fit = io.BytesIO(portrait.data), portrait.fit if face == portrait.face else None
-        await self._prepare(partial(self.processor.set_portrait, file, face=face, fit=fit, **framing))
-        self._portrait, portrait.face, portrait.fit, portrait.framing = portrait, face, fit, framing
-        portrait.thumbnail = portrait.thumbnail or thumbnail(await self.pipeline.rest())
+    def _steer(self, changes: dict[str, Any]) -> None:
+        for name in changes.keys() & {*CONTROLS, "paused", "key_colour"}:
+            setattr(self.settings, name, changes[name])
+        for name in changes.keys() & CONTROLS:
+            setattr(self.processor, name, changes[name])
+        if "paused" in changes:
+            self.pipeline.pause(changes["paused"])
+            self._resumed = time.perf_counter()
 
-    async def _prepare(self, change: Callable[[], None]) -> None:
-        await self.refusing(change)
-        await self.refresh()
+    async def _resume_devices(self) -> None:
+        """One that is missing today is reported, and is tried again at the next start."""
+        try:
+            if self._local:
+                self._seat(self._local)
+            elif self.settings.camera:
+                await self._plug({})
+        except StreamError as error:
+            self.memory.report("camera", str(error))
+        try:
+            await self.outputs.switch_camera(self.settings.virtual_camera)
+        except StreamError as error:
+            self.memory.report("virtual camera", str(error))
+
+    async def _plug(self, changes: dict[str, Any]) -> None:
+        async with self._plugging:
+            settings = self.settings
+            camera, microphone = (
+                changes.get(name, getattr(settings, name)) for name in ("camera", "microphone")
+            )
+            if camera or "camera" in changes:
+                leaving, self._local, settings.camera = self._local, None, None
+                if leaving:
+                    await self.room.dismiss(leaving)
+            if camera:
+                self._local = await asyncio.to_thread(LocalDriver, camera, microphone)
+                settings.camera = self._local.name
+                self._seat(self._local)
+            settings.microphone = microphone
+            self.memory.problems.pop("camera", None)
+
+    def _seat(self, driver: LocalDriver) -> None:
+        async def outlast() -> None:
+            await self.room.wait_for_leaving(driver)
+            if driver.failure:
+                self.memory.report("camera", driver.failure)
+            if driver is self._local and not self._closing:  # it failed, or another driver took over
+                self._local = self.settings.camera = None
+                await self._remember()
+
+        self.room.seat_driver(driver, driver.take_in)
+        self._run_errand(outlast())
+
+    def _run_errand(self, errand: Any) -> None:
+        self._errands.add(task := asyncio.create_task(errand))
+        task.add_done_callback(self._errands.discard)
+
+    async def _remember(self) -> None:
+        async with self._keeping:
+            await asyncio.to_thread(self.memory.keep, self.memory.kept.model_copy(deep=True))
+
+    async def _wind_down(self) -> None:
+        await self.see_everyone_off()
+        await asyncio.gather(*self._errands)
+        try:
+            await self.outputs.switch_recording(False)
+        finally:
+            await self.wardrobe.close()
+            if not self.memory.is_unreadable:
+                await self._remember()
 
     def _on_broadcast_failure(self, error: Exception) -> None:
-        self.outputs.problem = f"the picture can no longer be sent ({error}); start the studio again"
+        self.memory.report(
+            "broadcast", f"the picture can no longer be sent ({error}); start the studio again"
+        )

@@ -4,6 +4,7 @@ export class Refusal extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
+    this.isAboutAccess = status === 401 || status === 403;
   }
 }
 
@@ -22,13 +23,20 @@ export function hideToken() {
 export async function request(method, path, { headers, ...options } = {}) {
   const authorization = token ? { Authorization: `Bearer ${token}` } : {};
   const response = await fetch(path, { method, headers: { ...authorization, ...headers }, ...options });
-  if (!response.ok) throw new Refusal(await response.text(), response.status);
+  if (!response.ok) throw new Refusal((await response.text()) || `the server answered ${response.status}`, response.status);
   return response;
 }
 
+/** A page cannot set a WebSocket's headers, so the token goes here. */
+export const socketProtocols = () => ["tonguereenact.1", ...(token ? [`bearer.${token}`] : [])];
+
+export const whenAborted = (signal) => new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener("abort", resolve)));
+
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-export const explain = (error) => (error instanceof TypeError ? "The studio's server does not answer" : sentence(error.message));
+export const isSilence = (error) => error instanceof TypeError || ["AbortError", "TimeoutError"].includes(error.name);
+
+export const explain = (error) => (isSilence(error) ? "The studio's server does not answer" : sentence(error.message));
 
 export function saveAs(blob, name) {
   const href = URL.createObjectURL(blob);

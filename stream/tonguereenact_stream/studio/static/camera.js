@@ -1,10 +1,13 @@
-// The browser's camera, sent to the studio by WHIP.
+// The browser's camera, sent to the studio.
 
 import { request, sleep } from "./api.js";
 import { Link } from "./link.js";
+import { sendBySocket } from "./uplink.js";
+import { byWebRtc } from "./webrtc.js";
 
 const BITRATE = 3_000_000;
 const REPLUG_MS = 1000;
+const ASKING_MS = 1500; // a camera that is already allowed starts sooner
 // The devices that our own output goes to.
 const OWN_OUTPUT = /obs virtual camera|obs-camera|unity video capture|tonguereenact|dummy video device/i;
 const CURES = {
@@ -40,22 +43,38 @@ export class Camera {
   stream = null;
   link = null;
   #starts = 0;
+  #asked = null;
 
-  constructor({ onChange, onError }) {
-    Object.assign(this, { onChange, onError });
+  constructor({ onChange, onOpen, onError }) {
+    Object.assign(this, { onChange, onOpen, onError });
+  }
+
+  get wanted() {
+    return this.stream !== null || this.#asked !== null;
+  }
+
+  /** Whether the browser seems to be waiting for the user's leave. */
+  get asking() {
+    return this.#asked !== null && performance.now() - this.#asked > ASKING_MS;
   }
 
   async start(deviceId, microphone) {
     this.stop();
     const start = this.#starts;
-    const stream = await open(deviceId, microphone);
+    this.#asked = performance.now();
+    this.onChange();
+    const stream = await open(deviceId, microphone).catch((error) => {
+      if (start !== this.#starts) return null;
+      this.stop();
+      throw error;
+    });
     if (start !== this.#starts) return release(stream);
-    this.stream = stream;
+    [this.stream, this.#asked] = [stream, null];
     stream.getVideoTracks()[0].onended = () => this.#awaitReturn(stream.getVideoTracks()[0].label, microphone);
-    this.link = new Link("/whip", {
-      prepare: (connection) => addTracks(connection, stream),
-      // Chromium would start at 300 kbit/s, and blur the mouth for the first seconds.
-      editAnswer: (sdp) => sdp.replace(/a=rtpmap:(\d+) VP8.*\r\n/, "$&a=fmtp:$1 x-google-start-bitrate=2000\r\n"),
+    this.link = new Link({
+      webrtc: byWebRtc("/whip", (connection) => addTracks(connection, stream), withQuickStart),
+      socket: sendBySocket(stream),
+      onOpen: this.onOpen,
       mayRetry: () => this.#isStillOurs(),
       onError: this.onError,
     });
@@ -66,14 +85,14 @@ export class Camera {
     this.#starts++;
     this.link?.stop();
     release(this.stream);
-    this.stream = this.link = null;
+    this.stream = this.link = this.#asked = null;
     this.onChange();
   }
 
   /** Two tabs that each took the avatar back would do so for ever. */
   async #isStillOurs() {
     const { driver } = await (await request("GET", "/api/state")).json();
-    if (driver && !this.link?.lastSession?.endsWith(driver)) {
+    if (this.link && driver && driver !== this.link.id) {
       this.stop();
       this.onError(new Error("another camera has taken over; press Start camera to take the avatar back"));
     }
@@ -89,6 +108,9 @@ export class Camera {
     }
   }
 }
+
+// Chromium would start at 300 kbit/s, and blur the mouth for the first seconds.
+const withQuickStart = (sdp) => sdp.replace(/a=rtpmap:(\d+) VP8.*\r\n/, "$&a=fmtp:$1 x-google-start-bitrate=2000\r\n");
 
 async function addTracks(connection, stream) {
   for (const track of stream.getTracks()) {

@@ -4,10 +4,10 @@ const earlier = new WeakMap();
 
 /** Milliseconds that a frame has lately spent on this link, one way. */
 export async function linkDelay(link) {
-  if (!link?.connected) return 0;
+  if (!link?.connected || !link.connection) return 0;
   const { connection } = link;
   let [trip, seconds, frames] = [0, 0, 0];
-  for (const report of (await connection.getStats()).values()) {
+  for (const report of (await connection.getStats().catch(() => new Map())).values()) {
     if (report.type === "candidate-pair" && report.nominated) trip = report.currentRoundTripTime ?? 0;
     if (report.kind !== "video") continue;
     if (report.type === "outbound-rtp") [seconds, frames] = [report.totalEncodeTime, report.framesEncoded];

@@ -1,9 +1,8 @@
 // The dialog in which a portrait's outlines are corrected. Viewers see nothing of it until it is saved.
 
 import { explain, request, saveAs } from "./api.js";
+import { $ } from "./dom.js";
 import { Outlines } from "./outlines.js";
-
-const $ = (id) => document.getElementById(id);
 
 export class Editor {
   #outlines = new Outlines($("outlines"), () => this.#edited());

@@ -1,13 +1,13 @@
 // Framing by dragging and scrolling. The picture follows at once, until the server has drawn it anew.
 
 import { sleep } from "./api.js";
+import { $ } from "./dom.js";
 
 const SETTLE_MS = 250;
 const CLICK_PIXELS = 4;
 const ARROWS = { ArrowLeft: [-0.03, 0], ArrowRight: [0.03, 0], ArrowUp: [0, -0.03], ArrowDown: [0, 0.03] };
 const ZOOM_KEYS = { "+": 1.1, "=": 1.1, "-": 1 / 1.1 };
 
-const $ = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export class Framing {

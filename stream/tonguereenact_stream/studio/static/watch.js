@@ -1,17 +1,22 @@
-import { Refusal, sentence } from "./api.js";
-import { watch } from "./link.js";
+import { isSilence, sentence } from "./api.js";
+import { $ } from "./dom.js";
+import { Speaker } from "./speaker.js";
+import { watch } from "./viewer.js";
 
-const [video, canvas, message, unmute] = ["avatar", "joined", "message", "unmute"].map((id) => document.getElementById(id));
+const [video, canvas, message, unmute] = ["avatar", "joined", "message", "unmute"].map($);
+const speaker = new Speaker((silenced) => (unmute.hidden = !silenced));
 
-watch(video, canvas, ["video", "audio"], (error) => {
-  // An absent server says nothing: in OBS the words would go out on the stream.
-  if (error instanceof TypeError) return;
-  const expired = error instanceof Refusal && error.status === 401;
-  message.textContent = expired ? "This link has expired; ask for a new one" : sentence(error.message);
+watch(video, canvas, {
+  speaker,
+  onOpen: () => (message.textContent = ""),
+  onError(error) {
+    // An absent server says nothing: in OBS the words would go out on the stream.
+    if (isSilence(error)) return;
+    message.textContent = error.status === 401 ? "This link has expired; ask for a new one" : sentence(error.message);
+  },
 });
 
 video.onloadstart = async () => {
-  message.textContent = "";
   try {
     await video.play();
   } catch (error) {
@@ -25,5 +30,6 @@ video.onloadstart = async () => {
 
 unmute.onclick = () => {
   video.muted = false;
+  speaker.resume();
   unmute.hidden = true;
 };

@@ -1,0 +1,1 @@
+"""Drivers and viewers over a WebSocket, for networks that let no WebRTC through."""
