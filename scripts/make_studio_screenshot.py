@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 import tempfile
 from pathlib import Path
 
@@ -27,6 +28,7 @@ async def main(folder: Path) -> None:
     pictures = frames[:1] * 45 + (tongue_out + tongue_out[::-1]) * 15
     camera = make_clip(folder / "Sample camera.y4m", pictures, codec="rawvideo").name  # the page shows it
     Image.fromarray(frames[0]).save(folder / "Second face.jpg")
+    os.environ["TONGUEREENACT_DATA"] = str(folder / "data")  # not the developer's own studio
     with started("serve", "--port", 0, "--recordings", folder, module="tonguereenact") as serve:
         url = (await asyncio.to_thread(serve.stdout.readline)).split()[-1]
         async with open_browser(camera, viewport={"width": 1200, "height": 760}) as browser:

@@ -1,5 +1,6 @@
-"""What a measurement ran on."""
+"""The computer that this runs on, and what this process holds of it."""
 
+import ctypes
 import platform
 import re
 import time
@@ -20,6 +21,12 @@ def hardware() -> str:
 
 def resident_mb() -> int:
     return round(psutil.Process().memory_info().rss / 1e6)
+
+
+def give_back_memory() -> None:
+    """glibc keeps what a thread has freed, in a heap for each; other systems give it back by themselves."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def process_age() -> float:

@@ -4,6 +4,7 @@ import inspect
 import pytest
 
 from tests.stream.fakes import virtual_camera, webcams  # noqa: F401
+from tests.stream.pages import camera  # noqa: F401
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -117,7 +117,7 @@ class FakeProcessor:
             keep({"yaw": 0.25})
 
     def save_prepared(self, path):
-        path.write_text(str(self.colour))
+        path.touch(0o600)
 
     def set_canvas(self, size, label):
         self.size, self.label = size, label

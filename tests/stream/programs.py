@@ -47,14 +47,14 @@ def free_port(kind=socket.SOCK_STREAM):
 
 
 @asynccontextmanager
-async def open_browser(camera=None, **options):
+async def open_browser(camera=None, flags=(), **options):
     """A browser whose camera plays a .y4m file. An error in a page's script fails the test."""
     from playwright.async_api import async_playwright, expect
 
     program, errors = find_browser(), []
     expect.set_options(timeout=PATIENCE * 1000)
     async with async_playwright() as playwright:
-        browser = await (_firefox if FIREFOX else _chromium)(playwright, program, camera)
+        browser = await (_firefox if FIREFOX else _chromium)(playwright, program, camera, flags)
         context = await browser.new_context(**options)
         context.set_default_timeout(PATIENCE * 1000)
         context.on("weberror", lambda error: errors.append(error.error))
@@ -68,8 +68,14 @@ async def open_browser(camera=None, **options):
     assert not errors
 
 
-def _chromium(playwright, program, camera):
+async def unfold(page):
+    for _ in await page.locator("details:not([open])").all():
+        await page.locator("details:not([open]) summary").first.click()
+
+
+def _chromium(playwright, program, camera, flags):
     flags = [
+        *flags,
         "--use-fake-ui-for-media-stream",
         "--use-fake-device-for-media-stream",
         f"--use-file-for-fake-video-capture={camera or ''}",
@@ -80,7 +86,7 @@ def _chromium(playwright, program, camera):
     return playwright.chromium.launch(executable_path=program, args=flags)
 
 
-def _firefox(playwright, program, _camera):
+def _firefox(playwright, program, _camera, _flags):
     preferences = {
         "media.navigator.streams.fake": True,
         "media.navigator.permission.disabled": True,

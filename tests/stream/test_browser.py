@@ -2,9 +2,7 @@
 
 import asyncio
 import base64
-import io
 import signal
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,63 +11,22 @@ from PIL import Image
 from playwright.async_api import expect
 
 from tests.cli.stand_in import started
-from tests.stream.clips import decode, make_clip
-from tests.stream.fakes import BLUE, GREEN, PATIENCE, picture_file, until
-from tests.stream.programs import FIREFOX, find_browser, open_browser
-from tests.stream.stamps import camera_picture, is_colour, read_stamp, shows_camera
+from tests.stream.clips import decode
+from tests.stream.fakes import BLUE, GREEN, picture_file, until
+from tests.stream.pages import make_camera, moves, open_page, shown
+from tests.stream.programs import FIREFOX, find_browser, open_browser, unfold
+from tests.stream.stamps import is_colour, read_stamp
 from tests.stream.studios import TOKEN, running_studio
 from tonguereenact.assets import SAMPLE_DRIVER
 from tonguereenact_stream import VideoWriter, read_frames
 
 pytestmark = pytest.mark.slow
 
-GRAB = """video => {
-  if (video.readyState < 2) return null;
-  const canvas = document.createElement("canvas");
-  [canvas.width, canvas.height] = [video.videoWidth, video.videoHeight];
-  canvas.getContext("2d").drawImage(video, 0, 0);
-  return canvas.toDataURL().split(",")[1];
-}"""
 UNPLUG = """video => {
   const [track] = video.srcObject.getVideoTracks();
   track.stop();
   track.dispatchEvent(new Event("ended"));
 }"""
-
-
-def make_camera(folder, pictures):
-    return make_clip(folder / "camera.y4m", pictures, codec="rawvideo")
-
-
-@pytest.fixture
-def camera(tmp_path):
-    return make_camera(tmp_path, [camera_picture(number, (320, 180)) for number in range(1, 91)])
-
-
-async def shown(page, condition=lambda rgb: True):
-    """The first picture of the page's avatar that meets the condition."""
-    deadline = time.monotonic() + PATIENCE
-    while time.monotonic() < deadline:
-        if png := await page.locator("#avatar").evaluate(GRAB):
-            rgb = np.array(Image.open(io.BytesIO(base64.b64decode(png))).convert("RGB"))
-            if condition(rgb):
-                return rgb
-        await asyncio.sleep(0.1)
-    raise AssertionError("the page never showed such a picture")
-
-
-async def moves(page, colour=GREEN):
-    first = await shown(page, lambda rgb: read_stamp(rgb) and is_colour(rgb, colour))
-    later = await shown(page, lambda rgb: read_stamp(rgb) not in (0, read_stamp(first)))
-    assert not shows_camera(later)
-
-
-async def open_page(browser, url, *, start=False):
-    page = await browser.new_page()
-    await page.goto(url)
-    if start:
-        await page.get_by_role("button", name="Start camera").click()
-    return page
 
 
 def difference(first, second):
@@ -112,6 +69,7 @@ async def test_every_control_works_and_the_users_own_picture_shows_only_if_asked
         await expect(page.locator("#delay")).to_contain_text("ms")
         await expect(page.locator("#device")).to_have_text("CPU")
         await expect(page.locator("#cameras")).to_contain_text("Video Device" if FIREFOX else "camera.y4m")
+        await unfold(page)
         processor.hints = ("no face", "too dark")
         await expect(page.locator("#hint")).to_contain_text("No face: look at the camera. Too dark")
 
@@ -141,6 +99,14 @@ async def test_every_control_works_and_the_users_own_picture_shows_only_if_asked
         for name, background in [("Blur", "blur"), ("Colour", "#00b140")]:
             await page.get_by_role("button", name=name, exact=True).press("Enter")
             await until(lambda background=background: processor.background == background)
+
+        await page.get_by_label("Size", exact=True).select_option("640x480")
+        await page.get_by_label("Label", exact=True).click()
+        await until(lambda: (processor.size, processor.label) == ((640, 480), False))
+        await shown(page, lambda rgb: rgb.shape[:2] == (480, 640))
+        await page.get_by_role("button", name="Pause").click()
+        await shown(page, lambda rgb: read_stamp(rgb) == 0)
+        await page.get_by_role("button", name="Resume").click()
 
         await page.get_by_label("Virtual camera").click()
         await expect(page.locator("#virtual-note")).to_contain_text("delay your microphone by")
@@ -224,6 +190,8 @@ async def test_on_a_phone_with_a_token_the_page_fits_and_its_viewer_link_only_wa
         await moves(await open_page(browser, link))
         intruder = await open_page(browser, link.replace("/watch", "/"))
         await expect(intruder.get_by_role("alert")).to_contain_text("can only watch")
+        await page.evaluate("scrollTo(0, document.body.scrollHeight)")
+        await expect(page.locator("#avatar")).to_be_in_viewport(ratio=0.99)
 
 
 async def test_written_files_play_with_their_true_colours(tmp_path, camera):

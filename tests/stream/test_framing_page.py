@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.async_api import expect
 
 from tests.stream.fakes import FakeProcessor, until
-from tests.stream.programs import open_browser
+from tests.stream.programs import open_browser, unfold
 from tests.stream.studios import running_studio
 from tonguereenact import Reenactor
 from tonguereenact.avatar.editing import Editor
@@ -33,6 +33,7 @@ async def test_dragging_scrolling_and_clicking_frame_the_portrait(tmp_path):
     async with running_studio(tmp_path, FakeProcessor((256, 128))) as studio, open_browser() as browser:
         page, processor = await browser.new_page(), studio.processor
         await page.goto(studio.url)
+        await unfold(page)
         await expect(page.get_by_role("button", name="Head", exact=True, pressed=True)).to_be_visible()
         box, (x, y) = await page.locator("#frame").bounding_box(), await middle(page.locator("#frame"))
         assert box["width"] == pytest.approx(2 * box["height"], abs=1)

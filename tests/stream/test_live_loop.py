@@ -107,16 +107,33 @@ async def test_a_frame_is_begun_while_the_last_is_finished_and_no_more_queue_up(
     assert processor.begun == distinct(sink.numbers) == [1, 2, 9]
 
 
-async def test_the_resting_picture_is_not_overtaken_by_an_unfinished_frame():
+async def test_idling_is_not_overtaken_by_an_unfinished_frame():
     processor, sink = SlowToFinish(), Collector()
     async with Pipeline(processor) as pipeline:
         pipeline.add(sink, unexpected)
         pipeline.push(frame(1))
         await until(lambda: processor.entered)
         asyncio.get_running_loop().call_later(0.05, processor.gate.release)
-        await pipeline.show_rest()
-        await pipeline.drain()
-    assert sink.numbers[-1] == 0
+        processor.idle = True
+        pipeline.end_input()
+        await until(lambda: sink.numbers.count(0) > 2)
+    assert distinct(sink.numbers) == [1, 0]
+
+
+async def test_a_pause_lets_neither_a_frame_nor_a_sound_through():
+    processor, sink = FakeProcessor(), Collector()
+    processor.idle = True
+    async with Pipeline(processor) as pipeline:
+        pipeline.add(sink, unexpected)
+        pipeline.pause(True)
+        pipeline.push(frame(1))
+        pipeline.push(Sound(np.ones((SOUND_SAMPLES, 2), np.int16), time.perf_counter()))
+        await until(lambda: len(sink.frames) > 2)
+        pipeline.pause(False)
+        pipeline.push(frame(2))
+        await until(lambda: 2 in sink.numbers)
+    assert distinct(sink.numbers)[:2] == [0, 2]
+    assert not sink.sounds
 
 
 async def test_a_stuck_sink_holds_up_neither_the_processor_nor_another_sink():

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from aiortc import RTCIceServer
 
+from tonguereenact_stream.machine import give_back_memory
 from tonguereenact_stream.peers.broadcast import Broadcast, add_feeds
 from tonguereenact_stream.peers.descriptions import as_baseline, offered_kinds, with_offered_profiles
 from tonguereenact_stream.peers.intake import take_in
@@ -112,7 +113,11 @@ class Room:
 
     def _start(self, guest: Guest, stay: Work) -> None:
         self._stays[guest] = asyncio.create_task(stay)
-        self._stays[guest].add_done_callback(lambda _: self._stays.pop(guest))
+        self._stays[guest].add_done_callback(lambda _: self._clear_after(guest))
+
+    def _clear_after(self, guest: Guest) -> None:
+        del self._stays[guest]
+        asyncio.get_running_loop().run_in_executor(None, give_back_memory)
 
     async def _drive(
         self, guest: Guest, intake: Callable[[Emit], Work], previous: Guest | None, is_first: bool
