@@ -122,9 +122,7 @@ async def test_every_refusal_is_shown_and_can_be_closed_from_the_keyboard(tmp_pa
 async def test_an_unanswered_prompt_is_named_and_the_servers_camera_outlives_the_tab(tmp_path, webcams):
     webcams.names[0] = "Desk camera"
     async with running_studio(tmp_path) as studio, open_browser() as browser:
-        await browser.add_init_script(
-            NEVER_ANSWERED
-        )
+        await browser.add_init_script(NEVER_ANSWERED)
         page = await open_page(browser, studio.url, start=True)
         await expect(page.locator("#hint")).to_contain_text("choose Allow")
         await page.get_by_label("Camera", exact=True).select_option(label="Desk camera (no tab needed)")

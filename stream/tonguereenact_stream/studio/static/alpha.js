@@ -29,6 +29,7 @@ export function joinAlpha(video, canvas) {
     if (!stacked) return;
     const height = (both - GAP) / 2;
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    canvas.style.setProperty("--aspect", width / height);
     gl.viewport(0, 0, width, height);
     gl.uniform1f(share, height / both);
     gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, video);

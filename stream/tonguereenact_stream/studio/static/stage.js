@@ -38,7 +38,7 @@ onState(() => {
 
 function hint() {
   if (!reachable) {
-    const take = state.recording ? ` Your recording is in ${state.recording_to}.` : "";
+    const take = state.recording ? ` The take so far is kept as ${state.recording_to}, with “.partial” in its name after a crash.` : "";
     return `The studio has stopped, or cannot be reached. This page carries on when it is back.${take}`;
   }
   if (camera.asking) return "Waiting for the camera: if the browser asks, choose Allow";
