@@ -9,13 +9,17 @@ if TYPE_CHECKING:
     from tonguereenact.avatar.renderer import Render
     from tonguereenact.backbones.motion import Motion
     from tonguereenact.backbones.protocol import Backbone
+    from tonguereenact.face_tracker import FaceTracker
+    from tonguereenact.mocap.face import Face
     from tonguereenact.reenactor import Reenactor
     from tonguereenact.rendering import render
 
-__all__ = ["Backbone", "InputError", "Motion", "Reenactor", "Render", "render"]
+__all__ = ["Backbone", "Face", "FaceTracker", "InputError", "Motion", "Reenactor", "Render", "render"]
 
 _HOMES = {
     "Backbone": "backbones.protocol",
+    "Face": "mocap.face",
+    "FaceTracker": "face_tracker",
     "Motion": "backbones.motion",
     "Reenactor": "reenactor",
     "Render": "avatar.renderer",

@@ -1,7 +1,7 @@
 """The controls over how a driver is followed, and what was seen of them."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from numbers import Real
 from time import monotonic
@@ -12,10 +12,12 @@ import numpy as np
 
 from tonguereenact.core.errors import InputError
 from tonguereenact.frame.executor import Executor, Observed, Switches
+from tonguereenact.mocap.face import RESTING_VALUES, Face, face_of
+from tonguereenact.mocap.sending import Sender
 from tonguereenact.tracking.calibration import as_calibration, as_neutral
 from tonguereenact.tracking.idle import idle_at
 from tonguereenact.tracking.stages import NOT_IDLE, UNCALIBRATED, Acting, Direction
-from tonguereenact_stream.protocols import MAX_STRENGTH, Neutral
+from tonguereenact_stream.protocols import MAX_STRENGTH, MOCAP_PORTS, VMC_SHAPES, Neutral
 
 USUAL_DT, _SHORTEST_DT, _LONGEST_DT = 1 / 30, 1 / 240, 0.5
 _DARK_BELOW = 45  # of 255, in the face's brighter parts
@@ -33,9 +35,31 @@ class Follower:
         self.follow_cuts = False
         self.idle = False  # whether the avatar breathes and blinks while it has no driver
         self.neutral: Neutral | None = None  # what each new driver's neutral face starts as
+        self.on_face: Callable[[Face], None] | None = None  # is given each frame's
+        self.vmc_shapes = VMC_SHAPES[0]
+        self._senders: dict[str, Sender] = {}
         self._keep_neutral: Callable[[Neutral], None] | None = None
         self._expression_strength = self._head_strength = 1.0
         self._beginning = threading.RLock()
+
+    def begin(self, rgb: np.ndarray, time: float | None = None) -> Callable[[], np.ndarray]:
+        """A frame's first half, which returns its second. That may run while the next frame is begun."""
+        return self._begin(_checked_frame(rgb), time)
+
+    def begin_alone(self, time: float) -> Callable[[], np.ndarray]:
+        """Likewise, for a moment of which there is no frame."""
+        return self._begin(None, time)
+
+    def send_to(self, protocol: str, address: str | None) -> None:
+        """Send each frame's face by "vmc" or "babble" to HOST:PORT. None stops that."""
+        if protocol not in MOCAP_PORTS:
+            raise InputError(f"there is no protocol {protocol!r}: choose {' or '.join(MOCAP_PORTS)}")
+        sender = None if address is None else Sender(protocol, address, self._datagrams(protocol))
+        with self._beginning:
+            if old := self._senders.pop(protocol, None):
+                old.close()
+            if sender:
+                self._senders[protocol] = sender
 
     def recalibrate(self, keep: Callable[[Neutral], None] | None = None) -> None:
         """Take the driver's next frame as their neutral face and pose. `keep` is then given that."""
@@ -49,10 +73,12 @@ class Follower:
             self._executor.reset()
             self._time: float | None = None
             self._hints: tuple[str, ...] = ()
-            self._found = False
+            self._found, self._values = False, RESTING_VALUES
 
     def close(self) -> None:
         """End the worker thread. Safe to call twice."""
+        for protocol in MOCAP_PORTS:
+            self.send_to(protocol, None)
         self._executor.close()
 
     def __enter__(self) -> Self:
@@ -80,6 +106,11 @@ class Follower:
         self._head_strength = _checked_strength(strength)
 
     @property
+    def face(self) -> Face:
+        """The last frame's values."""
+        return face_of(self._values, self._time or 0.0, self._found)
+
+    @property
     def face_found(self) -> bool:
         """Whether the last frame showed the driver."""
         return self._found
@@ -94,9 +125,16 @@ class Follower:
         """Each stage's mean time a frame, since the last reset. Segmenting overlaps rendering."""
         return self._executor.stage_ms
 
-    def _begin(
-        self, frame: np.ndarray | None, time: float | None, switches: Switches
-    ) -> Callable[[], np.ndarray]:
+    @property
+    def _switches(self) -> Switches:
+        return Switches(bool(self.tongue))
+
+    def _datagrams(self, protocol: str) -> Callable[[Face], Iterable[bytes]]:
+        from tonguereenact.mocap import babble, vmc
+
+        return babble.datagrams if protocol == "babble" else lambda face: vmc.datagrams(face, self.vmc_shapes)
+
+    def _begin(self, frame: np.ndarray | None, time: float | None) -> Callable[[], np.ndarray]:
         """With no frame, time passes as if the driver were out of sight."""
         with self._beginning:
             if self.mirror != self._mirrored:
@@ -113,7 +151,7 @@ class Follower:
                 as_calibration(neutral, self._mirrored) if neutral else UNCALIBRATED,
             )
             seen = partial(self._note, frame, time, self._mirrored)
-            return self._executor.begin(frame, self._advance(time), switches, direction, seen)
+            return self._executor.begin(frame, self._advance(time), self._switches, direction, seen)
 
     def _advance(self, time: float) -> float:
         last, self._time = self._time, time
@@ -126,9 +164,16 @@ class Follower:
         self._hints = () if frame is None else _hints(frame, observed.landmarks)
         if observed.calibration[0] and (keep := self._keep_neutral):
             keep(as_neutral(observed.calibration, mirrored))
+        # A lost face's tongue is gone at once, so the last that was seen is what eases to rest.
+        self._values = observed.driven if self._found else self._values._replace(shown=observed.driven.shown)
+        takers = [*(sender.send for sender in list(self._senders.values())), *filter(None, [self.on_face])]
+        if takers:
+            face = face_of(self._values, time, self._found)
+            for take in takers:
+                take(face)
 
 
-def checked_frame(rgb: np.ndarray) -> np.ndarray:
+def _checked_frame(rgb: np.ndarray) -> np.ndarray:
     if not (isinstance(rgb, np.ndarray) and rgb.dtype == np.uint8 and rgb.shape[2:] == (3,) and rgb.size):
         raise InputError("a frame must be a numpy array of uint8 RGB, shaped (height, width, 3)")
     return rgb

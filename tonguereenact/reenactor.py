@@ -27,7 +27,7 @@ from tonguereenact.core.errors import InputError
 from tonguereenact.core.images import ImageSource, describe, load_with_alpha
 from tonguereenact.core.runtime import Runtime
 from tonguereenact.devices import choose_runtime, choose_staged_runtime, make_executor
-from tonguereenact.following import USUAL_DT, Follower, checked_frame
+from tonguereenact.following import USUAL_DT, Follower
 from tonguereenact.frame.algorithm import Options, algorithm
 from tonguereenact.frame.executor import Switches
 from tonguereenact.frame.presets import choose_steps, choose_weights
@@ -142,14 +142,6 @@ class Reenactor(Follower):
         """A uint8 (H, W, 3) frame of any size to a new picture. `time` is in seconds, and now by default."""
         with self._beginning:
             return self.begin(rgb, time)()
-
-    def begin(self, rgb: np.ndarray, time: float | None = None) -> Callable[[], np.ndarray]:
-        """A frame's first half, which returns its second. That may run while the next frame is begun."""
-        return self._begin(checked_frame(rgb), time, self._switches)
-
-    def begin_alone(self, time: float) -> Callable[[], np.ndarray]:
-        """Likewise, for a moment of which there is no frame."""
-        return self._begin(None, time, self._switches)
 
     def still(self, rgb: np.ndarray) -> np.ndarray:
         """The portrait with the pose and expression of one photo. Forgets any earlier driver."""

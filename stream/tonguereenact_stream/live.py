@@ -14,7 +14,13 @@ from tonguereenact_stream.tasks import cancel, capture
 
 logger = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.5
+TICK_SECONDS = 0.1
+
+
+def _figures(pipeline: Pipeline) -> str:
+    meter = pipeline.meter
+    figures = f"{meter.recent_fps():.1f} fps", f"delay {meter.recent_delay() * 1000:.0f} ms"
+    return ", ".join([*figures, f"audio offset {pipeline.audio_offset_ms()} ms", *pipeline.processor.hints])
 
 
 async def run_live(
@@ -23,11 +29,12 @@ async def run_live(
     sinks: Sequence[Sink],
     stop: asyncio.Event,
     duration: float | None = None,
-    on_tick: Callable[[], None] = lambda: None,
+    status: Callable[[Pipeline], str] = _figures,
 ) -> None:
     """Run until a source ends, `stop` is set, `duration` has passed or no sink is left, then close the sinks.
 
     A failed sink does not stop the others: its error is raised at the end.
+    `status` makes the terminal's line.
     """
     failures: list[Exception] = []
 
@@ -44,9 +51,8 @@ async def run_live(
         with tqdm(total=duration, bar_format=layout, leave=False, disable=None) as bar:
             while True:
                 await asyncio.sleep(TICK_SECONDS)
-                on_tick()
                 bar.n = min(time.perf_counter() - started, duration or 0)
-                bar.set_description_str(_status(pipeline))
+                bar.set_description_str(status(pipeline))
 
     async with pipeline:
         for sink in sinks:
@@ -64,9 +70,3 @@ async def run_live(
         raise failures[0]
     if pipeline.last_error and not pipeline.meter.delivered:
         raise StreamError(f"every frame failed ({pipeline.last_error!r}); run 'tonguereenact doctor'")
-
-
-def _status(pipeline: Pipeline) -> str:
-    meter = pipeline.meter
-    figures = f"{meter.recent_fps():.1f} fps", f"delay {meter.recent_delay() * 1000:.0f} ms"
-    return ", ".join([*figures, f"audio offset {pipeline.audio_offset_ms()} ms", *pipeline.processor.hints])

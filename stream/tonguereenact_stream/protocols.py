@@ -13,7 +13,10 @@ FRAMINGS = ("head", "whole")
 ZOOMS = (0.25, 8)  # the least and the most
 MAX_PAN = 1  # in the frame's width or height
 MIN_SIDE, MAX_SIDE = 64, 2160
-SWITCHES = "tongue", "mirror", "eye_contact", "label", "paused", "recording", "virtual_camera"  # the studio's
+MOCAP_PORTS = {"vmc": 39539, "babble": 8888}  # the protocols in which face values are sent
+VMC_SHAPES = ("all", "perfect-sync", "vrm")
+# The studio's.
+SWITCHES = "tongue", "mirror", "eye_contact", "label", "paused", "recording", "virtual_camera", *MOCAP_PORTS
 
 Emit = Callable[[Frame | Sound], None]
 Neutral = dict[str, float]  # a driver's face at rest, which only the processor reads
@@ -65,6 +68,7 @@ class ControlledProcessor(Processor, Protocol):
     expression_strength: float
     head_strength: float
     neutral: Neutral | None
+    vmc_shapes: str
 
     @property
     def view(self) -> Mapping[str, Any]:
@@ -82,6 +86,8 @@ class ControlledProcessor(Processor, Protocol):
         pan: tuple[float, float],
         prepared: Path | None,
     ) -> None: ...
+
+    def send_to(self, protocol: str, address: str | None) -> None: ...
 
     def save_prepared(self, path: Path) -> None: ...
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,17 @@ from tonguereenact_stream.pictures import letterbox
 from tonguereenact_stream.pipeline import Pipeline
 from tonguereenact_stream.protocols import Processor
 from tonguereenact_stream.signals import stop_on_signals
+from tonguereenact_stream.sinks.discard import Discard
 from tonguereenact_stream.sinks.recording import Recording
 from tonguereenact_stream.sources.clip import Clip
+from tonguereenact_stream.tasks import cancel
 
 CAMERA_SIZE = (1280, 720)
 MAX_FRAMES = 150  # they are held in memory to be reversed
 
 
-def speed_test(processor: Processor, camera: Path, recording: Path, duration: float) -> dict[str, Any]:
-    """Loop the camera's file, at its own rate, through the processor and into a recording."""
+def speed_test(processor: Processor, camera: Path, recording: Path | None, duration: float) -> dict[str, Any]:
+    """Loop the camera's file, at its own rate, through the processor and into any recording."""
     return asyncio.run(_measure(processor, Clip(camera, loop=True), recording, duration))
 
 
@@ -43,17 +46,27 @@ def write_forward_and_back(clip: Path, frames: tuple[int, int] | None, output: P
             writer.write(picture)
 
 
-async def _measure(processor: Processor, camera: Clip, recording: Path, duration: float) -> dict[str, Any]:
-    pipeline = Pipeline(processor)
-    sink = Recording(recording, processor.size, camera.rate, sound=False, alpha=processor.transparent)
-    resident = machine.resident_mb()
+async def _measure(processor: Processor, camera: Clip, path: Path | None, duration: float) -> dict[str, Any]:
+    pipeline, resident = Pipeline(processor), machine.resident_mb()
+    alpha = processor.transparent
+    sink = Recording(path, processor.size, camera.rate, sound=False, alpha=alpha) if path else Discard()
 
-    def watch_memory() -> None:
+    async def watch_memory() -> None:
         nonlocal resident
-        resident = max(resident, machine.resident_mb())
+        while True:
+            await asyncio.sleep(0.5)
+            resident = max(resident, machine.resident_mb())
 
-    with stop_on_signals() as stop:
-        await run_live(pipeline, [camera], [sink], stop, duration, watch_memory)
-    report = pipeline.report()
-    decode_ms = round(camera.decode_seconds / camera.frames * 1000, 2)
-    return report | {"stage_ms": {"capture": decode_ms, **report["stage_ms"]}, "resident_mb": resident}
+    watcher, spent, started = asyncio.create_task(watch_memory()), time.process_time(), time.perf_counter()
+    try:
+        with stop_on_signals() as stop:
+            await run_live(pipeline, [camera], [sink], stop, duration)
+    finally:
+        await cancel(watcher)
+    report, spent = pipeline.report(), time.process_time() - spent
+    return report | {
+        "stage_ms": {"capture": round(camera.decode_seconds / camera.frames * 1000, 2), **report["stage_ms"]},
+        "resident_mb": resident,
+        "processor_ms": round(spent * 1000 / max(report["frames"], 1), 2),
+        "cores": round(spent / (time.perf_counter() - started), 3),
+    }

@@ -67,7 +67,7 @@ class FakeProcessor:
         self.tongue, self.mirror, self.face_found = True, False, True
         self.tongue_from = "camera"
         self.eye_contact, self.expression_strength, self.head_strength = False, 1.0, 1.0
-        self.background = "photo"
+        self.background, self.sending = "photo", {}
         self.view = {"framing": "head", "zoom": 1, "pan": (0, 0), "face": 1, "doubt": "", "notes": ()}
         self.view["faces"] = [[0.1, 0.2, 0.4, 0.8], [0.6, 0.2, 0.9, 0.8]]
         self.recalibrations = self.resets = self.failures_to_come = 0
@@ -115,6 +115,9 @@ class FakeProcessor:
         self.recalibrations += 1
         if keep:
             keep({"yaw": 0.25})
+
+    def send_to(self, protocol, address):
+        self.sending[protocol] = address
 
     def save_prepared(self, path):
         path.touch(0o600)

@@ -30,7 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fps", type=options.whole_number(1, 480), default=30, metavar="N", help="target rate (default: 30)")
     add("--duration", type=options.seconds, default=60.0, metavar="S", help="seconds to run (default: 60)")
     add("--no-comparison", dest="compare", action="store_false", help="leave out the baseline and the floors")
+    add("--track", action="store_true", help="time `track`, which draws nothing")
     options.add_shared_options(parser)
+    options.add_mocap_options(parser)
 
 
 def frame_range(text: str) -> tuple[int, int]:
@@ -56,21 +58,24 @@ def run(args: argparse.Namespace) -> int:
 
         with VideoReader(folder / "camera.mp4") as reader:
             first = next(iter(reader))
-        reenactor = stack.enter_context(options.open_reenactor(args, args.portrait))
-        reenactor(first.rgb, first.time)
+        reenactor = None if args.track else stack.enter_context(options.open_reenactor(args, args.portrait))
+        follower = reenactor or stack.enter_context(options.open_tracker(args))
+        options.start_sending(args, follower)
+        follower(first.rgb, first.time)
         first_frame_s = machine.process_age() - staging  # includes the search for the face
 
         started = time.perf_counter()
-        sink = folder / ("sink.webm" if reenactor.transparent else "sink.mp4")
-        report = speed_test(reenactor, folder / "camera.mp4", sink, args.duration)
+        sink = folder / ("sink.webm" if follower.transparent else "sink.mp4") if reenactor else None
+        report = speed_test(follower, folder / "camera.mp4", sink, args.duration)
         report |= {
-            "size": list(reenactor.size),
+            "size": list(follower.size),
             "target_fps": args.fps,
             "first_frame_s": round(first_frame_s, 2),
             "hardware": machine.hardware(),
         }
         _print(report)
-        if args.compare and time.perf_counter() - started >= args.duration:  # else Ctrl-C cut it short
+        is_whole = time.perf_counter() - started >= args.duration  # else Ctrl-C cut it short
+        if reenactor and args.compare and is_whole:
             with suppress(KeyboardInterrupt), VideoReader(folder / "camera.mp4") as reader:
                 from tonguereenact.lab.bench.comparison import compare
 
@@ -87,10 +92,11 @@ def _print(report: dict[str, Any]) -> None:
     delay, (width, height) = report["latency_ms"], report["size"]
     rows = {
         "Hardware": report["hardware"],
-        "Output": f"{width}x{height} on {report['device']}",
+        "Output": f"{f'{width}x{height}' if width else 'face values'} on {report['device']}",
         "Frame rate": f"{report['fps']:.1f} fps of {report['target_fps']} "
         f"({report['frames']} frames, {report['dropped']} dropped)",
         "Capture to sink": f"p50 {delay['p50']:.1f} ms, p95 {delay['p95']:.1f} ms",
+        "Processor time": f"{report['processor_ms']:.1f} ms a frame, {report['cores']:.2f} of a core",
         "Resident memory": f"{report['resident_mb']} MB at most",
         "First frame": f"{report['first_frame_s']:.1f} s after the process started",
         **{f"  {stage}": f"{milliseconds:.1f} ms" for stage, milliseconds in report["stage_ms"].items()},

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from tonguereenact_stream.peers.publisher import Publisher
     from tonguereenact_stream.pipeline import Pipeline
     from tonguereenact_stream.protocols import Sink
-    from tonguereenact_stream.sources.camera import Camera
-    from tonguereenact_stream.sources.clip import Clip
 
 logger = logging.getLogger("tonguereenact")
 
@@ -40,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_personal_option(parser)
     options.add_shared_options(parser)
     options.add_peer_options(parser)
+    options.add_mocap_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -75,7 +74,9 @@ async def _run(args: argparse.Namespace) -> None:
 
     # Devices first: a busy or missing one is reported before the models load.
     async with AsyncExitStack() as stack:
-        camera = stack.enter_context(closing(_open_camera(args)))
+        camera = stack.enter_context(
+            closing(options.open_camera(args, not args.microphone, not args.virtual_camera))
+        )
         sources: list[Source] = [camera]
         if args.microphone:
             sources.append(stack.enter_context(closing(Microphone(args.microphone))))
@@ -93,23 +94,14 @@ async def _run(args: argparse.Namespace) -> None:
             sinks.append(
                 Recording(args.record, reenactor.size, camera.rate, sound=sound, alpha=reenactor.transparent)
             )
-        if not sinks:
+        options.start_sending(args, reenactor)
+        if not (sinks or args.vmc or args.babble):
             logger.warning("nothing is shown or kept; add --virtual-camera, --record FILE or --publish URL")
 
         pipeline, reenactor.idle = Pipeline(reenactor), True
         with stop_on_signals() as stop:
             await run_live(pipeline, sources, sinks or [Discard()], stop, args.duration)
         _conclude(args, pipeline)
-
-
-def _open_camera(args: argparse.Namespace) -> "Camera | Clip":
-    from tonguereenact_stream.sources.camera import Camera
-    from tonguereenact_stream.sources.clip import Clip
-    from tonguereenact_stream.sources.devices import choose_camera
-
-    if path := options.clip_path(args.camera):
-        return Clip(path, loop=args.duration is not None, sound=not args.microphone)
-    return Camera(choose_camera(args.camera, allow_virtual=not args.virtual_camera))
 
 
 def _open_virtual_camera(args: argparse.Namespace) -> "Sink":

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -18,10 +19,21 @@ from tonguereenact.core.paths import personal_segmenter
 from tonguereenact.tongue.layout import MAX_STEPS
 from tonguereenact.tongue.weights import checked
 from tonguereenact_stream.files.output import check_output, write_text
-from tonguereenact_stream.protocols import FRAMINGS, MAX_PAN, MAX_STRENGTH, TONGUE_SOURCES, ZOOMS
+from tonguereenact_stream.protocols import (
+    FRAMINGS,
+    MAX_PAN,
+    MAX_STRENGTH,
+    MOCAP_PORTS,
+    TONGUE_SOURCES,
+    VMC_SHAPES,
+    ZOOMS,
+)
 
 if TYPE_CHECKING:
-    from tonguereenact import Reenactor
+    from tonguereenact import FaceTracker, Reenactor
+    from tonguereenact.following import Follower
+    from tonguereenact_stream.sources.camera import Camera
+    from tonguereenact_stream.sources.clip import Clip
 
 DEFAULT_SIZE = (512, 512)
 REPORT_VERSION = 1
@@ -88,6 +100,12 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         metavar="KIND",
         help="photo (default), blur, transparent, a colour or a picture",
     )
+    add_acting_options(group)
+    add_report_option(group)
+
+
+def add_acting_options(parser: "argparse._ActionsContainer") -> None:
+    add = parser.add_argument
     add("--mirror", action="store_true", help="move like a reflection of the driver")
     for name, what in (("expression", "the face acts"), ("head", "the head moves")):
         add(
@@ -98,7 +116,45 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
             help=f"how much {what}, from 0 to 2",
         )
     add("--eye-contact", action="store_true", help="hold the gaze on the camera")
-    add("--report", type=user_path, metavar="FILE.json", help="write frame counts and timings there")
+
+
+def add_report_option(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument(
+        "--report", type=user_path, metavar="FILE.json", help="write frame counts and timings there"
+    )
+
+
+def add_mocap_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("sending your face to a 3D avatar").add_argument
+    for protocol, programs in (("vmc", "VSeeFace, Warudo and the like"), ("babble", "VRCFaceTracking")):
+        add(
+            f"--{protocol}",
+            type=partial(_address, protocol),
+            metavar="HOST:PORT",
+            help=f"for {programs}; usually 127.0.0.1:{MOCAP_PORTS[protocol]}",
+        )
+    add(
+        "--vmc-shapes",
+        choices=VMC_SHAPES,
+        default=VMC_SHAPES[0],
+        help="ARKit's 52, VRM's vowels and blinks, or all (default)",
+    )
+
+
+def _address(protocol: str, text: str) -> str:
+    from tonguereenact.mocap.sending import resolve
+
+    try:
+        resolve(protocol, text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+    return text
+
+
+def start_sending(args: argparse.Namespace, follower: "Follower") -> None:
+    follower.vmc_shapes = args.vmc_shapes
+    for protocol in MOCAP_PORTS:
+        follower.send_to(protocol, getattr(args, protocol))
 
 
 def add_weights_option(parser: "argparse._ActionsContainer") -> None:
@@ -168,9 +224,30 @@ def open_reenactor(
         face=args.face,
         fit=args.fit,
     )
-    reenactor.mirror, reenactor.eye_contact = args.mirror, args.eye_contact
-    reenactor.expression_strength, reenactor.head_strength = args.expression_strength, args.head_strength
+    _set_acting(args, reenactor)
     return closing(reenactor)
+
+
+def open_tracker(args: argparse.Namespace) -> "FaceTracker":
+    taught = None if args.weights else taught_segmenter(args)
+    tracker = tonguereenact.FaceTracker(segmenter=taught, weights=args.weights)
+    _set_acting(args, tracker)
+    return tracker
+
+
+def _set_acting(args: argparse.Namespace, follower: "Follower") -> None:
+    follower.mirror, follower.eye_contact = args.mirror, args.eye_contact
+    follower.expression_strength, follower.head_strength = args.expression_strength, args.head_strength
+
+
+def open_camera(args: argparse.Namespace, sound: bool, allow_virtual: bool = True) -> "Camera | Clip":
+    from tonguereenact_stream.sources.camera import Camera
+    from tonguereenact_stream.sources.clip import Clip
+    from tonguereenact_stream.sources.devices import choose_camera
+
+    if path := clip_path(args.camera):
+        return Clip(path, loop=args.duration is not None, sound=sound)
+    return Camera(choose_camera(args.camera or None, allow_virtual=allow_virtual))
 
 
 def is_reframed(args: argparse.Namespace) -> bool:
@@ -181,7 +258,8 @@ def check_outputs(
     args: argparse.Namespace, outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()
 ) -> None:
     """Before any work: each output, and the report, can be written and is no other file of the run."""
-    taken = [path for path in (*inputs, args.background and Path(args.background), args.fit) if path]
+    background, fit = vars(args).get("background"), vars(args).get("fit")
+    taken = [path for path in (*inputs, background and Path(background), fit) if path]
     for path in filter(None, (*outputs, args.report)):
         check_output(path, taken)
         taken.append(path)

@@ -12,6 +12,7 @@ from tonguereenact.avatar.sizes import SOURCE
 from tonguereenact.cli import options
 from tonguereenact.core.errors import InputError
 from tonguereenact.core.images import load_image
+from tonguereenact_stream.protocols import MOCAP_PORTS
 from tonguereenact_stream.studio.memory import Memory
 from tonguereenact_stream.studio.portraits import PortraitFile, named_file
 from tonguereenact_stream.studio.settings import CONTROLS, Framing
@@ -27,6 +28,10 @@ def open_recalled(args: argparse.Namespace, memory: Memory) -> AbstractContextMa
     kept, settings = memory.kept, memory.kept.settings
     for name, value in _given(args, *CONTROLS, "label", "size", "microphone").items():
         setattr(settings, name, None if value == "" else value)
+    for protocol, address in _given(args, *MOCAP_PORTS).items():
+        setattr(settings, protocol, bool(address))
+        if address:
+            setattr(settings, f"{protocol}_address", address)
     background = memory.background
     if args.background is not None:
         settings.background = kind_of(args.background)

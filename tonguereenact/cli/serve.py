@@ -13,6 +13,7 @@ from tonguereenact.cli import options
 from tonguereenact.cli.console import tell
 from tonguereenact.core.errors import InputError
 from tonguereenact.core.paths import studio_dir
+from tonguereenact_stream.protocols import MOCAP_PORTS
 
 if TYPE_CHECKING:
     import ssl
@@ -28,7 +29,7 @@ TOKEN_VARIABLE = "TONGUEREENACT_TOKEN"
 DEFAULT_PORT = 8080
 _REMEMBERED = (
     *("tongue", "tongue_from", "mirror", "eye_contact", "expression_strength", "head_strength", "label"),
-    *("background", "zoom", "pan"),
+    *("background", "zoom", "pan", "vmc_shapes"),
 )
 
 
@@ -71,6 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_personal_option(parser)
     options.add_shared_options(parser)
     options.add_peer_options(parser)
+    options.add_mocap_options(parser)
     add = parser.add_argument_group(
         "overruling the last run", "The studio starts as it was left, except for the options that you give."
     ).add_argument
@@ -80,6 +82,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-eye-contact", dest="eye_contact", action="store_false", help="let the gaze follow yours")
     for device in ("camera", "microphone"):
         add(f"--no-{device}", dest=device, action="store_const", const="", help=f"open no {device} here")
+    for protocol in MOCAP_PORTS:
+        add(f"--no-{protocol}", dest=protocol, action="store_const", const="", help="send nothing that way")
     parser.set_defaults(**dict.fromkeys(_REMEMBERED))
 
 

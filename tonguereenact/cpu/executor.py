@@ -16,6 +16,8 @@ from tonguereenact.tracking.stages import Direction, FaceValues
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact_kernels.cpu.canvas import Canvas
 
+NO_PICTURE = np.zeros((0, 0, 3), np.uint8)  # of passes that draw nothing
+
 
 class CpuExecutor:
     def __init__(self, runtime: Runtime, still: StillTracker, passes: Sequence[Pass]) -> None:
@@ -37,7 +39,7 @@ class CpuExecutor:
 
         def finish() -> np.ndarray:
             with self._finishing:
-                return read(self._scheduler.finish(started)["picture"])
+                return read(self._scheduler.finish(started).get("picture", NO_PICTURE))
 
         return finish
 

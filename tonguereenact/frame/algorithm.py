@@ -10,12 +10,12 @@ from functools import partial
 
 from tonguereenact.avatar.renderer import Renderer
 from tonguereenact.frame.label import Label
-from tonguereenact.frame.passes import Event, Loader, Pass
+from tonguereenact.frame.passes import Event, Loader, Pass, named
 from tonguereenact.frame.presets import load_segmenter, load_synthesiser
 from tonguereenact.tongue.layout import DEFAULT_STEPS
 from tonguereenact.tongue.transfer import FromModel, Surveyor
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
-from tonguereenact.tracking.passes import FindLandmarks, Idle, ReadExpression, ReadMotion
+from tonguereenact.tracking.passes import FindLandmarks, Idle, ReadExpression, ReadMotion, with_tongue
 from tonguereenact.tracking.stages import MOTION
 from tonguereenact.tracking.tongue_pose import TONGUE_VALUES
 
@@ -27,6 +27,12 @@ class Options:
     dilation: bool = True
     renderer: Loader = Renderer
     label_for: tuple[int, int] | None = None  # the picture's size, if it is to be labelled
+
+
+def tracking_alone(options: Options) -> list[Pass]:
+    """With nothing to draw meanwhile, the face values wait for their own frame's tongue."""
+    passes = [each for each in named(algorithm(options), "track", "segment") if each.load is not Idle]
+    return [*passes, Pass("segment", lambda _: with_tongue, reads="driven tongue_pose", writes="driven")]
 
 
 def algorithm(options: Options) -> list[Pass]:

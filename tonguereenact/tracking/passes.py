@@ -67,3 +67,7 @@ class Idle:
     def __call__(self, driven: FaceValues, idle: Array) -> tuple[FaceValues, Array]:
         """The tongue is `shown` only as far as the driver is."""
         return FaceValues(*self._idling(*driven, idle)), driven.shown
+
+
+def with_tongue(driven: FaceValues, pose: Array) -> tuple[FaceValues]:
+    return (driven._replace(tongue=pose),)

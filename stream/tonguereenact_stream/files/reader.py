@@ -44,6 +44,7 @@ class VideoReader:
         rates = self._stream.average_rate, self._stream.guessed_rate
         self.rate = next((Fraction(rate) for rate in rates if rate and rate <= 480), DEFAULT_RATE)
         self.duration = self._stated_duration()
+        self.expected_frames = round(self.duration * self.rate) if self.duration else None
         self.has_sound = bool(self._container.streams.audio)
 
     def __enter__(self) -> Self:

@@ -26,7 +26,7 @@ def transcode(
     progress: Progress | None = None,
 ) -> Meter:
     meter = Meter()
-    total = round(reader.duration * reader.rate) if reader.duration else None
+    total = reader.expected_frames
     with (
         VideoWriter(output, size, reader.rate, time_base=reader.time_base) as writer,
         Soundtrack(reader.path) as soundtrack,
@@ -49,11 +49,16 @@ def transcode(
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    with tqdm(unit="frame", delay=2, leave=False, mininterval=0.2 if sys.stderr.isatty() else 5) as bar:
+def progress_bar(note: Callable[[], str] | None = None) -> Iterator[Progress]:
+    """`note` says what to show in place of the speed."""
+    layout = "{percentage:3.0f}% {desc}" if note else None
+    with tqdm(
+        unit="frame", bar_format=layout, delay=2, leave=False, mininterval=0.2 if sys.stderr.isatty() else 5
+    ) as bar:
 
         def show(done: int, total: int | None) -> None:
-            bar.total = total
+            bar.total = total and max(total, done)
+            bar.desc = note() if note else ""
             bar.update(done - bar.n)
 
         yield show

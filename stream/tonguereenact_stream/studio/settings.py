@@ -9,11 +9,20 @@ from tonguereenact_stream.protocols import MAX_PAN, MAX_SIDE, MAX_STRENGTH, MIN_
 _Strength = Annotated[float, Field(ge=0, le=MAX_STRENGTH)]
 _Pan = Annotated[float, Field(ge=-MAX_PAN, le=MAX_PAN)]
 _Side = Annotated[int, Field(ge=MIN_SIDE, le=MAX_SIDE)]
+_Address = Annotated[str, Field(max_length=260)]
 _COLOUR = "#[0-9a-fA-F]{6}"
 _BACKGROUND = f"photo|blur|transparent|picture|{_COLOUR}([0-9a-f]{{2}})?"
 
 # The processor's own controls, which have the same names there.
-CONTROLS = "tongue", "tongue_from", "mirror", "eye_contact", "expression_strength", "head_strength"
+CONTROLS = (
+    "tongue",
+    "tongue_from",
+    "mirror",
+    "eye_contact",
+    "expression_strength",
+    "head_strength",
+    "vmc_shapes",
+)
 
 
 class Checked(BaseModel):
@@ -38,6 +47,11 @@ class Settings(Checked):
     virtual_camera: bool = False
     camera: str | None = None  # these two are devices of the server's computer
     microphone: str | None = None
+    vmc: bool = False
+    vmc_address: _Address = ""
+    vmc_shapes: Literal["all", "perfect-sync", "vrm"] = "all"
+    babble: bool = False
+    babble_address: _Address = ""
 
 
 class Framing(Checked):

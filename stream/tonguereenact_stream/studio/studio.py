@@ -12,7 +12,7 @@ from aiortc import RTCIceServer
 
 from tonguereenact_stream.errors import StreamError
 from tonguereenact_stream.pipeline import Pipeline
-from tonguereenact_stream.protocols import ControlledProcessor, Editor, Neutral
+from tonguereenact_stream.protocols import MOCAP_PORTS, ControlledProcessor, Editor, Neutral
 from tonguereenact_stream.studio.inputs import LocalDriver
 from tonguereenact_stream.studio.memory import Memory
 from tonguereenact_stream.studio.outputs import Outputs
@@ -49,7 +49,7 @@ class Studio:
         self.outputs: Outputs = Outputs(self.pipeline, setup.recordings, self.memory)
         self.wardrobe = Wardrobe(processor, self.pipeline, self.memory, setup.refusal)
         self._local = setup.driver
-        self._plugging, self._keeping = asyncio.Lock(), asyncio.Lock()
+        self._plugging, self._addressing, self._keeping = asyncio.Lock(), asyncio.Lock(), asyncio.Lock()
         self._errands: set[asyncio.Task[None]] = set()
         self._closing = False
 
@@ -85,6 +85,9 @@ class Studio:
         wardrobe = self.wardrobe
         async with self.changing():
             self._steer(changes)
+            for protocol in MOCAP_PORTS:
+                if changes.keys() & {protocol, f"{protocol}_address"}:
+                    await self._send(protocol, changes)
         async with self.changing():
             if "portrait" in changes:
                 await wardrobe.select(wardrobe.portraits[changes["portrait"]])
@@ -185,6 +188,23 @@ class Studio:
             await self.outputs.switch_camera(self.settings.virtual_camera)
         except StreamError as error:
             self.memory.report("virtual camera", str(error))
+        for protocol in MOCAP_PORTS:
+            try:
+                await self._send(protocol, {})
+            except StreamError as error:
+                setattr(self.settings, protocol, False)
+                self.memory.report(protocol, str(error))
+
+    async def _send(self, protocol: str, changes: dict[str, Any]) -> None:
+        names = protocol, f"{protocol}_address"
+        async with self._addressing:
+            on, address = (changes.get(name, getattr(self.settings, name)) for name in names)
+            if on and not address:
+                raise StreamError(f"say where to send first, in the page or with --{protocol} HOST:PORT")
+            await self.wardrobe.refusing(self.processor.send_to, protocol, address if on else None)
+            for name, value in zip(names, (on, address), strict=True):
+                setattr(self.settings, name, value)
+            self.memory.problems.pop(protocol, None)
 
     async def _plug(self, changes: dict[str, Any]) -> None:
         async with self._plugging:

@@ -3,6 +3,7 @@
 import "./token.js";
 import { $, keep } from "./dom.js";
 import "./look.js";
+import "./mocap.js";
 import "./outputs.js";
 import "./portraits.js";
 import { drawConnection } from "./stage.js";

@@ -1,0 +1,130 @@
+"""Read your face, tongue included, into a CSV file or a 3D avatar's program. It needs no portrait."""
+
+import argparse
+import logging
+import time
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING, Any
+
+from tonguereenact.cli import options
+from tonguereenact.cli.console import summary, tell
+from tonguereenact.core.errors import InputError
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+    from tonguereenact import FaceTracker
+
+logger = logging.getLogger("tonguereenact")
+
+_METERS = {
+    "jaw": ["jawOpen"],
+    "smile": ["mouthSmileLeft", "mouthSmileRight"],
+    "blink": ["eyeBlinkLeft", "eyeBlinkRight"],
+    "brows": ["browInnerUp", "browDownLeft", "browDownRight"],
+    "tongue": ["tongueOut"],
+}
+_METER_WIDTH = 5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("video", nargs="?", type=options.user_path, metavar="VIDEO", help="to read every frame of")
+    add(
+        "--camera",
+        nargs="?",
+        const="",
+        metavar="NAME|INDEX|FILE",
+        help="follow a camera instead (with no name, the first), or a video paced like one",
+    )
+    add("-o", "--output", type=options.user_path, metavar="FILE.csv", help="write a row for each frame")
+    add("--duration", type=options.seconds, metavar="S", help="stop the camera after S seconds")
+    options.add_mocap_options(parser)
+    options.add_acting_options(parser)
+    options.add_weights_option(parser)
+    options.add_personal_option(parser)
+    options.add_report_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if (args.video is None) == (args.camera is None) or (args.video and args.duration):
+        raise InputError("give a VIDEO, or --camera and any --duration; see 'tonguereenact track --help'")
+    if args.video and not (args.output or args.vmc or args.babble):
+        raise InputError("say where the values go: add -o FILE.csv, --vmc HOST:PORT or --babble HOST:PORT")
+    if args.output and args.output.suffix.lower() != ".csv":
+        raise InputError(f"{args.output} would be a CSV file; end its name in .csv")
+    options.check_outputs(args, [args.output], [args.video, options.clip_path(args.camera)])
+    with ExitStack() as stack:
+        report = (_follow_camera if args.video is None else _read_video)(args, stack)
+    options.write_report(args, report)
+    tell(f"Wrote {args.output}" if args.output else summary(report))
+    return 0
+
+
+def meters(tracker: "FaceTracker") -> str:
+    if not tracker.face_found:
+        return ", ".join(tracker.hints) or "no picture"
+    shapes = tracker.face.shapes
+    levels = {
+        name: round(max(shapes[each] for each in shown) * _METER_WIDTH) for name, shown in _METERS.items()
+    }
+    return "  ".join(f"{name} {'#' * level:.<{_METER_WIDTH}}" for name, level in levels.items())
+
+
+def _open(args: argparse.Namespace, stack: ExitStack, rate: "float | Fraction") -> "FaceTracker":
+    from tonguereenact.mocap.livelink import MotionFile
+
+    tracker = stack.enter_context(options.open_tracker(args))
+    options.start_sending(args, tracker)
+    if args.output:
+        tracker.on_face = stack.enter_context(MotionFile(args.output, rate)).write
+    return tracker
+
+
+def _read_video(args: argparse.Namespace, stack: ExitStack) -> dict[str, Any]:
+    from tonguereenact_stream.files.reader import VideoReader
+    from tonguereenact_stream.files.transcode import progress_bar
+    from tonguereenact_stream.meter import Meter
+
+    reader, meter, faceless = stack.enter_context(VideoReader(args.video)), Meter(), 0
+    args.personal = False  # a video may show anyone
+    tracker = _open(args, stack, reader.rate)
+    tracker.follow_cuts, started = True, time.perf_counter()
+    with progress_bar(lambda: meters(tracker)) as progress:
+        for frame in reader:
+            if args.vmc or args.babble:  # an avatar plays it as it comes
+                time.sleep(max(started + frame.time - time.perf_counter(), 0))
+            meter.count_capture(taken := time.perf_counter())
+            faceless += not tracker(frame.rgb, frame.time).found
+            meter.count_delivery(taken)
+            progress(meter.delivered, reader.expected_frames)
+    if faceless:
+        logger.warning("no face in %d of %d frames; the values ease to rest there", faceless, meter.delivered)
+    return meter.report(tracker)
+
+
+def _follow_camera(args: argparse.Namespace, stack: ExitStack) -> dict[str, Any]:
+    import asyncio
+
+    from tonguereenact_stream.live import run_live
+    from tonguereenact_stream.pipeline import Pipeline
+    from tonguereenact_stream.signals import stop_on_signals
+    from tonguereenact_stream.sinks.discard import Discard
+
+    camera = stack.enter_context(closing(options.open_camera(args, sound=False)))
+    tracker = _open(args, stack, camera.rate)
+    tracker.idle = True  # so that the values ease to rest when the camera falls silent
+    if not (args.output or args.vmc or args.babble):
+        logger.warning("nothing is sent or kept; add --vmc HOST:PORT, --babble HOST:PORT or -o FILE.csv")
+
+    async def follow() -> dict[str, Any]:
+        pipeline = Pipeline(tracker)
+
+        def status(_: Pipeline) -> str:
+            return f"{pipeline.meter.recent_fps():2.0f} fps  {meters(tracker)}"
+
+        with stop_on_signals() as stop:
+            await run_live(pipeline, [camera], [Discard()], stop, args.duration, status)
+        return pipeline.report()
+
+    return asyncio.run(follow())
