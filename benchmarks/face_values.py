@@ -47,9 +47,8 @@ def main() -> None:
             scores[next(filter(name.startswith, STEMS))].append(correlation)
     for stem in filter(scores.get, STEMS):
         each = np.array(scores[stem])
-        print(
-            f"{stem:12} mean {each.mean():.2f}, least {each.min():.2f}, {sum(each >= 0.85)} of {len(each)} at 0.85"
-        )
+        reached = f"{sum(each >= 0.85)} of {len(each)} reach 0.85"
+        print(f"{stem:12} mean {each.mean():.2f}, least {each.min():.2f}; {reached}")
 
 
 if __name__ == "__main__":

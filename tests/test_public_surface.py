@@ -7,12 +7,21 @@ import pytest
 
 import tonguereenact
 import tonguereenact_stream
-from tonguereenact import Motion, Reenactor, Render
+from tonguereenact import Face, FaceTracker, Motion, Reenactor, Render
 from tonguereenact_stream import ProcessedTrack, VideoWriter, read_frames
 
 PAGE = (Path(__file__).parents[1] / "docs" / "reference" / "python.md").read_text(encoding="utf-8")
 NAMES = {
-    tonguereenact: ["Backbone", "InputError", "Motion", "Reenactor", "Render", "render"],
+    tonguereenact: [
+        "Backbone",
+        "Face",
+        "FaceTracker",
+        "InputError",
+        "Motion",
+        "Reenactor",
+        "Render",
+        "render",
+    ],
     tonguereenact_stream: ["ProcessedTrack", "StreamError", "VideoWriter", "read_frames"],
 }
 
@@ -33,6 +42,10 @@ def test_every_public_name_exists_and_is_documented(package):
         ),
         (Reenactor.from_backbone, "backbone size device steps tongue label segmenter weights tongue_from"),
         (Reenactor.__call__, "self rgb time"),
+        (FaceTracker, "segmenter weights"),
+        (FaceTracker.__call__, "self rgb time"),
+        (FaceTracker.send_to, "self protocol address"),
+        (Face, "time found shapes tongue head left_eye right_eye"),
         (Reenactor.still, "self rgb"),
         (Reenactor.set_portrait, "self portrait face fit"),
         (Reenactor.set_framing, "self framing zoom pan"),

@@ -12,7 +12,7 @@ import numpy as np
 
 from tonguereenact.core.errors import InputError
 from tonguereenact.frame.executor import Executor, Observed, Switches
-from tonguereenact.mocap.face import RESTING_VALUES, Face, face_of
+from tonguereenact.mocap.face import Face, LatestFace
 from tonguereenact.mocap.sending import Sender
 from tonguereenact.tracking.calibration import as_calibration, as_neutral
 from tonguereenact.tracking.idle import idle_at
@@ -73,7 +73,7 @@ class Follower:
             self._executor.reset()
             self._time: float | None = None
             self._hints: tuple[str, ...] = ()
-            self._found, self._values = False, RESTING_VALUES
+            self._latest = LatestFace()
 
     def close(self) -> None:
         """End the worker thread. Safe to call twice."""
@@ -108,12 +108,12 @@ class Follower:
     @property
     def face(self) -> Face:
         """The last frame's values."""
-        return face_of(self._values, self._time or 0.0, self._found)
+        return self._latest()
 
     @property
     def face_found(self) -> bool:
         """Whether the last frame showed the driver."""
-        return self._found
+        return self._latest.found
 
     @property
     def hints(self) -> tuple[str, ...]:
@@ -160,15 +160,13 @@ class Follower:
         return min(max(time - last, _SHORTEST_DT), _LONGEST_DT)
 
     def _note(self, frame: np.ndarray | None, time: float, mirrored: bool, observed: Observed) -> None:
-        self._found = observed.landmarks is not None
+        self._latest.see(observed.driven, time, observed.landmarks is not None)
         self._hints = () if frame is None else _hints(frame, observed.landmarks)
         if observed.calibration[0] and (keep := self._keep_neutral):
             keep(as_neutral(observed.calibration, mirrored))
-        # A lost face's tongue is gone at once, so the last that was seen is what eases to rest.
-        self._values = observed.driven if self._found else self._values._replace(shown=observed.driven.shown)
         takers = [*(sender.send for sender in list(self._senders.values())), *filter(None, [self.on_face])]
         if takers:
-            face = face_of(self._values, time, self._found)
+            face = self._latest()
             for take in takers:
                 take(face)
 

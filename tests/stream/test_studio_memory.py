@@ -155,3 +155,14 @@ async def test_a_wrong_name_is_answered_with_the_right_ones(tmp_path, path):
         reply = await studio.request("POST", f"/api/v1/{path}")
     assert reply.status == 404
     assert "tongue" in reply.text or "green.png" in reply.text
+
+
+async def test_face_values_go_only_where_the_user_has_said_and_go_there_again(tmp_path):
+    async with running_studio(tmp_path) as studio:
+        assert "say where" in (await studio.request("POST", "/api/v1/switches/vmc/on")).text
+        assert not any(studio.processor.sending.values())
+        await studio.change(vmc=True, vmc_address="127.0.0.1:9")
+    async with running_studio(tmp_path) as studio:
+        assert studio.processor.sending == {"vmc": "127.0.0.1:9", "babble": None}
+        await studio.request("POST", "/api/v1/switches/vmc/toggle")
+        assert not any(studio.processor.sending.values())

@@ -1,5 +1,6 @@
 """A frame's face values by name, with every side and turn as the driver would call it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +14,9 @@ from tonguereenact.tracking.tongue_pose import PAST_TEETH, TonguePose
 # From `TonguePose.out` to ARKit's tongueOut, which is at 1 well before a tongue is as long as it can be.
 _TONGUE_OUT = (*PAST_TEETH, 0.75), (0, 0.25, 1)
 _HANGING = 0.5  # how far down a tongue that is fully out lies when it points nowhere
+_FULLY_ASIDE = 0.6  # of the pose's reach, which only the longest tongues have
+# A tongue comes to the lips in "l" and "th" too. It counts once it has stayed this long, or is this far out.
+_SPOKEN_S, _PAST_SPEECH = (0.08, 0.16), (0.45, 0.6)
 
 
 class Turn(NamedTuple):
@@ -36,25 +40,39 @@ class Face:
     right_eye: Turn
 
 
-def face_of(values: FaceValues, time: float, found: bool) -> Face:
-    shown, pose = float(values.shown[0]), TonguePose(*values.tongue.tolist())
-    shapes = dict(zip(SHAPES, (values.shapes.clip(0, 1) * shown).tolist(), strict=True))
-    shapes["tongueOut"] = shown * pose.seen * float(np.interp(pose.out, *_TONGUE_OUT))
-    pointing = shown * pose.seen * float(np.interp(pose.out, PAST_TEETH, (0, 1)))
-    # The picture's right is the driver's left.
-    aside, down = pose.right, pose.down - _HANGING * pose.out
-    tongue = {"left": aside, "right": -aside, "up": -down, "down": down, "roll": pose.curl}
-    right_eye, left_eye = (Turn(*turn) for turn in (values.gaze * (shown, -shown)).tolist())
-    return Face(
-        time,
-        found,
-        shapes,
-        {name: pointing * min(max(value, 0.0), 1.0) for name, value in tongue.items()},
-        Turn(*(values.head[:3] * -shown).tolist()),
-        left_eye,
-        right_eye,
-    )
+class LatestFace:
+    """Is shown each frame's values, and names them only when it is asked."""
+
+    def __init__(self) -> None:
+        self._values = FaceValues(*(np.zeros(size) for size in VALUE_SIZES))
+        self.found, self._time, self._out_since, self._out_s = False, 0.0, math.inf, 0.0
+
+    def see(self, values: FaceValues, time: float, found: bool) -> None:
+        self.found, self._time = found, time
+        if not found:  # its tongue is gone at once, so what eases to rest is the last that was seen
+            self._values = self._values._replace(shown=values.shown)
+            return
+        is_out = TonguePose(*values.tongue).out > PAST_TEETH[0]
+        self._values, self._out_since = values, min(self._out_since, time) if is_out else math.inf
+        self._out_s = time - self._out_since if is_out else 0.0
+
+    def __call__(self) -> Face:
+        values = self._values
+        shown, pose = float(values.shown[0]), TonguePose(*values.tongue.tolist())
+        meant = max(_ramp(self._out_s, *_SPOKEN_S), _ramp(pose.out, *_PAST_SPEECH)) * shown * pose.seen
+        shapes = dict(zip(SHAPES, (values.shapes.clip(0, 1) * shown).tolist(), strict=True))
+        shapes["tongueOut"] = meant * float(np.interp(pose.out, *_TONGUE_OUT))
+        # The picture's right is the driver's left.
+        aside, down = pose.right / _FULLY_ASIDE, (pose.down - _HANGING * pose.out) / _FULLY_ASIDE
+        ways = {"left": aside, "right": -aside, "up": -down, "down": down, "roll": pose.curl}
+        tongue = {way: meant * _ramp(pose.out, *PAST_TEETH) * _ramp(far, 0, 1) for way, far in ways.items()}
+        right_eye, left_eye = (Turn(*turn) for turn in (values.gaze * (shown, -shown)).tolist())
+        head = Turn(*(values.head[:3] * -shown).tolist())
+        return Face(self._time, self.found, shapes, tongue, head, left_eye, right_eye)
 
 
-RESTING_VALUES = FaceValues(*(np.zeros(size) for size in VALUE_SIZES))
-AT_REST = face_of(RESTING_VALUES, 0.0, False)
+def _ramp(value: float, low: float, high: float) -> float:
+    return min(max((value - low) / (high - low), 0.0), 1.0)
+
+
+AT_REST = LatestFace()()
