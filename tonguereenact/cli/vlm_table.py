@@ -11,6 +11,18 @@ if TYPE_CHECKING:
     from tonguereenact.lab.vlm.folder import StudyFolder
 
 HEADINGS = ("Avg. Rating", "Best Tongue (%)", "Best Overall (%)", "Positioning (%)")
+AGREEMENTS = {
+    "rating_error": "Rating error",
+    "same_positioning": "Same positioning",
+    "same_best_tongue": "Same best tongue",
+    "same_best_overall": "Same best overall",
+}
+JUDGES = {
+    "validation": "Tuned",
+    "untuned": "Untuned",
+    "commonest": "The commonest answer",
+    "chance": "Chance",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,13 +48,20 @@ def run(args: argparse.Namespace) -> int:
         rating, *shares = figures.values()
         tell(f"{method:<24}{rating:>18.2f}" + "".join(f"{share:>18.1f}" for share in shares))
     tell(
-        "From {rated} frames rated in review and {model_labelled} model-labelled. "
+        "From {rated} rated frames, and {model_labelled} model-labelled by the judge. "
         "Left out: {malformed} malformed answers, and {not_judged} frames not judged.".format(
             **report["frames"]
         )
     )
-    if report["validation"]["frames"]:
-        held_out = ", ".join(f"{name} {round(value, 2):g}" for name, value in report["validation"].items())
-        tell(f"The model against the ratings that it was not tuned on: {held_out}")
+    for model, count in report["ratings_model_labelled"].items():
+        tell(f"{count} of the ratings are model-labelled too, by {model}: no person gave them.")
+    if report["chance"]:
+        tell("")
+        tell(f"Agreement with the ratings of {report['validation']['frames']} frames that were not tuned on:")
+        tell(f"{'':<24}" + "".join(f"{heading:>18}" for heading in AGREEMENTS.values()))
+        for key, name in JUDGES.items():
+            cells = [f"{report[key][each]:.2f}" if each in report[key] else "-" for each in AGREEMENTS]
+            malformed = f"  ({count} malformed)" if (count := report[key].get("malformed")) else ""
+            tell(f"{name:<24}" + "".join(f"{cell:>18}" for cell in cells) + malformed)
     options.write_report(args, report)
     return 0

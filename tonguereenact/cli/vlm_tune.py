@@ -1,4 +1,4 @@
-"""Tune Qwen3-VL with LoRA on a study's ratings. The same command resumes."""
+"""Tune a vision-language model with LoRA on a study's ratings. The same command resumes."""
 
 import argparse
 
@@ -10,6 +10,7 @@ from tonguereenact.cli.training_options import add_training_options, open_proces
 MODEL = "Qwen/Qwen3-VL-8B-Instruct"
 EPOCHS = 10
 RATE = 2e-4
+BATCH = 16
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", type=vlm_options.model_name, default=MODEL, metavar="NAME|DIR", help=f"default: {MODEL}")
     add("--epochs", type=whole_number(1, 10**5), default=EPOCHS, metavar="N", help=f"default: {EPOCHS}")
+    add("--batch", type=whole_number(1, 1024), default=BATCH, metavar="N", help=f"default: {BATCH}")
     add("--rate", type=learning_rate, default=RATE, help=f"the peak learning rate (default: {RATE})")
     add_training_options(parser)
 
@@ -28,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     from tonguereenact.lab.vlm.tuning import tune
 
     with open_processes(args) as processes:
-        tuning = tune(study, args.model, args.epochs, args.rate, processes)
+        tuning = tune(study, args.model, args.epochs, args.rate, processes, args.batch)
         if processes.is_main:
             tell(
                 f"Loss {tuning.losses[0]:.3f} to {tuning.losses[-1]:.3f} on {len(tuning.training)} frames, "

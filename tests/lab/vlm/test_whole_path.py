@@ -15,8 +15,8 @@ from tonguereenact.cli import main
 from tonguereenact.core.images import load_image
 from tonguereenact.lab.vlm import tuning as recipe
 from tonguereenact.lab.vlm.folder import ABLATIONS, StudyFolder
+from tonguereenact.lab.vlm.models import load_model
 from tonguereenact.lab.vlm.prompt import QUESTION
-from tonguereenact.lab.vlm.qwen import load_qwen
 
 pytestmark = pytest.mark.slow
 
@@ -101,7 +101,7 @@ def test_judging_is_greedy_and_resumes_and_new_ratings_leave_old_answers_behind(
 def test_only_the_answer_is_scored_and_it_follows_the_six_pictures(qwen, tmp_path):
     study = blank_study(tmp_path, 2)
     ratings = {lineup.number: made_up_verdict(lineup) for lineup in study.lineups()}
-    model, processor = load_qwen(str(qwen), torch.float32)
+    model, processor = load_model(str(qwen), torch.float32)
     inputs, targets = recipe.examples(processor, study, [1, 0], ratings)
     assert processor.decode(targets[0]) == ratings[1].model_dump_json() + "<|im_end|>"
     assert torch.equal(inputs["input_ids"][:, -targets.shape[1] :], targets)

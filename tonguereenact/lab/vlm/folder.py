@@ -44,6 +44,7 @@ class Lineups(Stored):
 
 class Rating(Stored):
     verdict: Verdict
+    model: str | None = None  # its name, if a model rated in a person's place
 
 
 class Answer(Stored):
@@ -88,14 +89,15 @@ class StudyFolder:
         return self.path / "pictures" / f"{number:05}-{name}.jpg"
 
     def ratings(self) -> dict[int, Verdict]:
-        """A person's, by the lineup's number."""
-        found = self._load_each(
-            Rating, self.path / "ratings", "mend it, or move it elsewhere and rate that frame again"
-        )
-        return {number: rating.verdict for number, rating in found.items()}
+        """By the lineup's number."""
+        return {number: rating.verdict for number, rating in self._ratings().items()}
 
-    def save_rating(self, number: int, verdict: Verdict) -> None:
-        _save(Rating(verdict=verdict), _numbered(self.path / "ratings", number))
+    def rating_models(self) -> dict[int, str]:
+        """Of the ratings that are model-labelled."""
+        return {number: rating.model for number, rating in self._ratings().items() if rating.model}
+
+    def save_rating(self, number: int, verdict: Verdict, model: str | None = None) -> None:
+        _save(Rating(verdict=verdict, model=model), _numbered(self.path / "ratings", number))
 
     def tuning(self) -> Tuning | None:
         """The last one that was finished."""
@@ -107,16 +109,20 @@ class StudyFolder:
     def adapter(self, name: str) -> Path:
         return self.path / "tuned" / name / "adapter"
 
-    def answers(self, tuning: Tuning) -> dict[int, str]:
+    def answers(self, tuning: Tuning, tuned: bool = True) -> dict[int, str]:
         """The model's. They lie beside the adapter that gave them, so a new tuning starts with none."""
-        found = self._load_each(Answer, self._answers(tuning), "delete it, and run `vlm-judge` again")
+        found = self._load_each(Answer, self._answers(tuning, tuned), "delete it, and run `vlm-judge` again")
         return {number: answer.text for number, answer in found.items()}
 
-    def save_answer(self, tuning: Tuning, number: int, text: str) -> None:
-        _save(Answer(text=text), _numbered(self._answers(tuning), number))
+    def save_answer(self, tuning: Tuning, number: int, text: str, tuned: bool = True) -> None:
+        _save(Answer(text=text), _numbered(self._answers(tuning, tuned), number))
 
-    def _answers(self, tuning: Tuning) -> Path:
-        return self.adapter(tuning.name).with_name("answers")
+    def _ratings(self) -> dict[int, Rating]:
+        cure = "mend it, or move it elsewhere and rate that frame again"
+        return self._load_each(Rating, self.path / "ratings", cure)
+
+    def _answers(self, tuning: Tuning, tuned: bool) -> Path:
+        return self.adapter(tuning.name).with_name("answers" if tuned else "untuned-answers")
 
     def _load_each(self, kind: type[Record], folder: Path, cure: str) -> dict[int, Record]:
         paths = {lineup.number: _numbered(folder, lineup.number) for lineup in self.lineups()}
@@ -129,7 +135,7 @@ def _numbered(folder: Path, number: int) -> Path:
 
 def _save(record: Stored, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_text(path, record.model_dump_json(indent=1) + "\n")
+    write_text(path, record.model_dump_json(indent=1, exclude_none=True) + "\n")
 
 
 def _load(kind: type[Record], path: Path, cure: str) -> Record:

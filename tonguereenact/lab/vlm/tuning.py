@@ -1,8 +1,9 @@
-"""LoRA tuning of Qwen3-VL on a person's ratings, with the settings of the paper's supplement, section 2.2."""
+"""LoRA tuning of the judge on a study's ratings, with the settings of the paper's supplement, section 2.2."""
 
 import hashlib
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,13 +21,14 @@ from tonguereenact.lab.training.loop import Shard, Trainer
 from tonguereenact.lab.training.method import Method
 from tonguereenact.lab.training.processes import Processes
 from tonguereenact.lab.vlm.folder import StudyFolder, Tuning
+from tonguereenact.lab.vlm.models import load_model, remember_pictures
 from tonguereenact.lab.vlm.prompt import QUESTION, encode_prompts
-from tonguereenact.lab.vlm.qwen import load_qwen
 from tonguereenact.lab.vlm.verdicts import Verdict
 
 WARM_UP_SHARE = 0.03
 VALIDATE_ONE_IN = 5
 MOST_TOKENS = 2048
+SHARD = 2  # samples on a GPU at a time
 _UNSCORED = -100
 
 
@@ -37,7 +39,6 @@ def _schedule(step: int, steps: int) -> float:
 
 METHOD = Method(
     batch=16,
-    shards=8,
     optimiser=partial(torch.optim.AdamW, weight_decay=0.01, fused=True),
     schedule=_schedule,
     clip=1,
@@ -46,17 +47,20 @@ METHOD = Method(
 )
 
 
-def with_adapters(qwen: Any) -> Any:
+def with_adapters(base: Any) -> Any:
     """LoRA on every linear layer of the language model, and its whole head. The vision tower is frozen."""
+    names = {module: name for name, module in base.named_modules()}
+    layers = [each for each in base.get_decoder().modules() if isinstance(each, torch.nn.Linear)]
+    head = base.get_output_embeddings()
     lora = LoraConfig(
         r=64,
         lora_alpha=128,
         lora_dropout=0.05,
-        target_modules=r".*language_model.*\.(q|k|v|o|gate|up|down)_proj",
-        modules_to_save=["lm_head"],
+        target_modules=[names[layer] for layer in layers if layer is not head],
+        modules_to_save=[names[head]],
         task_type="CAUSAL_LM",
     )
-    model = get_peft_model(qwen, lora)
+    model = get_peft_model(base, lora)
     for parameter in model.parameters():
         if parameter.requires_grad:
             parameter.data = parameter.data.float()  # most steps are too small to change a bf16 number
@@ -70,7 +74,14 @@ def split(numbers: Sequence[int]) -> tuple[list[int], list[int]]:
     return sorted(shuffled[held:]), sorted(shuffled[:held])
 
 
-def tune(study: StudyFolder, model_name: str, epochs: int, rate: float, processes: Processes) -> Tuning:
+def tune(
+    study: StudyFolder,
+    model_name: str,
+    epochs: int,
+    rate: float,
+    processes: Processes,
+    batch: int = METHOD.batch,
+) -> Tuning:
     """Resumes if the model, the ratings and the settings are as they were, and starts afresh if not."""
     ratings = study.ratings()
     if len(ratings) < VALIDATE_ONE_IN:
@@ -80,12 +91,18 @@ def tune(study: StudyFolder, model_name: str, epochs: int, rate: float, processe
         )
     training, validation = split(list(ratings))
     verdicts = [(number, verdict.model_dump_json()) for number, verdict in ratings.items()]
-    name = hashlib.sha256(repr((model_name, epochs, rate, QUESTION, verdicts)).encode()).hexdigest()[:12]
+    recipe = model_name, epochs, rate, QUESTION, verdicts, *[batch] * (batch != METHOD.batch)
+    name = hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]
 
-    qwen, processor = load_qwen(model_name, processes.dtype)
-    qwen.activation_checkpointing_enable({"use_reentrant": False})
+    base, processor = load_model(model_name, processes.dtype)
+    method = replace(METHOD, batch=batch, shards=math.ceil(batch / SHARD))
+    if processes.device.type == "cpu":  # which is short of time, where a GPU is short of memory
+        remember_pictures(base)
+        method = replace(method, shards=batch)
+    else:
+        base.activation_checkpointing_enable({"use_reentrant": False})
     torch.manual_seed(0)
-    model = with_adapters(qwen)
+    model = with_adapters(base)
 
     def loss_on(numbers: Sequence[int]) -> Tensor:
         inputs, targets = processes.place(examples(processor, study, numbers, ratings))
@@ -118,8 +135,8 @@ def tune(study: StudyFolder, model_name: str, epochs: int, rate: float, processe
         return tuning
 
     study.adapter(name).mkdir(parents=True, exist_ok=True)
-    steps = math.ceil(epochs * len(training) / METHOD.batch)
-    trainer = Trainer(model, study.adapter(name), steps, rate, method=METHOD, processes=processes, save=_save)
+    steps = math.ceil(epochs * len(training) / batch)
+    trainer = Trainer(model, study.adapter(name), steps, rate, method=method, processes=processes, save=_save)
     trainer.run(loss, figures=validate)
     return processes.on_main(finish)
 
@@ -133,14 +150,13 @@ def examples(
     answers = [torch.tensor(ids) for ids in tokenizer(texts, add_special_tokens=False)["input_ids"]]
     targets = pad_sequence(answers, batch_first=True, padding_value=_UNSCORED)
     scored = targets != _UNSCORED
-    tails = {
-        "input_ids": targets.where(scored, tokenizer.pad_token_id),
-        "attention_mask": scored,
-        "mm_token_type_ids": torch.zeros_like(targets),
-    }
+    tails = {"input_ids": targets.where(scored, tokenizer.pad_token_id), "attention_mask": scored}
+    tails |= {key: torch.zeros_like(targets) for key in inputs if key.endswith("token_type_ids")}  # 0 is text
     inputs |= {key: torch.cat([inputs[key], tail.to(inputs[key])], 1) for key, tail in tails.items()}
     if (length := inputs["input_ids"].shape[1]) > MOST_TOKENS:
-        raise InputError(f"a sample has {length} tokens, over {MOST_TOKENS}: use the model's own processor")
+        raise InputError(
+            f"a sample has {length} tokens, over {MOST_TOKENS}: choose a model that takes fewer for a picture"
+        )
     return inputs, targets
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Letter = Literal["A", "B", "C", "D"]
 LETTERS: tuple[Letter, ...] = get_args(Letter)
+BEST_GRADE = 5
 Value = TypeVar("Value")
 
 
@@ -25,7 +26,7 @@ class ByLetter(Strict, Generic[Value]):
 
 
 class Verdict(Strict):
-    tongue_quality: ByLetter[Annotated[int, Field(ge=0, le=5)]]  # 0 is no visible tongue
+    tongue_quality: ByLetter[Annotated[int, Field(ge=0, le=BEST_GRADE)]]  # 0 is no visible tongue
     tongue_positioned: ByLetter[bool]
     best_tongue: Letter
     best_overall: Letter
