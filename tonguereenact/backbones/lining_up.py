@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from tonguereenact.backbones.external import FaceFollower
 from tonguereenact.core.errors import InputError
+from tonguereenact.tracking.shapes import weights
 from tonguereenact.tracking.signals import LEAST_SPREAD, agreement, read_face
 from tonguereenact_stream.files.reader import VideoReader
 
@@ -18,6 +19,10 @@ COMPARED_FRAMES = 1800  # from the start
 RATE_SLACK = 0.99  # fps: tools write 29.97 as 29 or 30, and 23.976 as 23 or 24
 SIGNALS = ("mouth", "mouth_width", "yaw", "pitch", "roll")
 _MIRRORED = np.array([-1 if name in ("yaw", "roll") else 1 for name in SIGNALS])
+# What a mirror reverses, apart from the head's turns. A shape without its side stands for left less right.
+SIDED = ("gaze", "eyeBlink", "browOuterUp", "browDown", "mouthSmile", "mouthUpperUp", "mouth", "jaw")
+_LEFT_LESS_RIGHT = np.array([weights({f"{name}Left": 1, f"{name}Right": -1}) for name in SIDED[1:]])
+_SIDED_NOISE = 0.04
 _NOISE = np.array([LEAST_SPREAD[name] for name in SIGNALS])
 LEAST_POSES, LEAST_SPEEDS = 0.5, 0.25  # in likeness
 LEAST_FRAMES = 30  # with a face in both: fewer tell nothing of the motion
@@ -37,13 +42,14 @@ class Survey(NamedTuple):
     faces: int  # frames with one. Past those compared, the search ends at the first.
     crowded: bool  # whether its first frame has several
     motion: np.ndarray  # (compared frames, SIGNALS) in units of the tracker's noise; NaN with no face
+    sides: np.ndarray  # (compared frames, SIDED), likewise
 
     def __str__(self) -> str:
         return f"{self.path} ({self.frames} frames at {self.rate:.4g} fps)"
 
 
 def survey(path: Path) -> Survey:
-    follow, rows, faces = FaceFollower(), [], 0
+    follow, rows, sides, faces = FaceFollower(), [], [], 0
     with VideoReader(path, warn=False) as reader:
         for number, frame in enumerate(tqdm(reader, "Checking", unit="frame", delay=5, leave=False)):
             if number == 0:
@@ -53,8 +59,10 @@ def survey(path: Path) -> Survey:
             if number < COMPARED_FRAMES:
                 face = {} if landmarks is None else read_face(landmarks)
                 rows.append([face.get(name, np.nan) for name in SIGNALS])
+                sided = np.append(follow.values.gaze[:, 0].mean(), _LEFT_LESS_RIGHT @ follow.values.shapes)
+                sides.append(sided / _SIDED_NOISE * (1 if face else np.nan))
         rate = number / (frame.time - start) if number else float(reader.rate)
-    return Survey(path, size, number + 1, rate, faces, crowded, np.array(rows) / _NOISE)
+    return Survey(path, size, number + 1, rate, faces, crowded, np.array(rows) / _NOISE, np.array(sides))
 
 
 def check_frames(driver: Survey, reenacted: Survey) -> None:
@@ -110,6 +118,6 @@ def likeness(driver: np.ndarray, reenacted: np.ndarray, shift: int = 0) -> float
     both = np.isfinite(driver + reenacted).all(1)
     if not both.any():
         return 0
-    weights = driver[both].std(0) * reenacted[both].std(0)
+    shares = driver[both].std(0) * reenacted[both].std(0)
     fits = [(agreement(one, other, 0) or (0, 0))[0] for one, other in zip(driver.T, reenacted.T, strict=True)]
-    return float(weights @ fits / max(weights.sum(), 1e-6))
+    return float(shares @ fits / max(shares.sum(), 1e-6))

@@ -6,7 +6,7 @@ With no files named, it measures the bundled sample. Every portrait is driven by
 import argparse
 import logging
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +17,8 @@ from tonguereenact.cli.console import tell
 from tonguereenact.core.errors import InputError
 
 if TYPE_CHECKING:
+    from tonguereenact.lab.evaluation.gallery import Gallery
+    from tonguereenact.lab.evaluation.reports import Report
     from tonguereenact.lab.evaluation.study import Study
     from tonguereenact.tongue.weights import Weights
     from tonguereenact.tracking.still import StillTracker
@@ -25,6 +27,15 @@ logger = logging.getLogger("tonguereenact")
 
 JUDGED = ("tongue", "self_reenactment", "ablations", "judge")
 TABLES = ("portraits", "masks", "drivers", "following", *JUDGED)
+NEEDS = dict.fromkeys(TABLES, "--clips") | {
+    "portraits": "--portraits",
+    "masks": "--masks",
+    "judge": "--masks",
+}
+_SAID = (
+    *("tongue", "tongue_from", "background", "label", "device"),
+    *("mirror", "eye_contact", "expression_strength", "head_strength"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,18 +46,50 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sheets", type=path, metavar="DIR", help="write a sheet of poses for each portrait there")
     add("--only", nargs="+", choices=TABLES, metavar="TABLE", help=f"some of: {', '.join(TABLES)}")
     add("--html", type=path, metavar="FILE", help="write the tables and pictures of mouths as one page")
+    add(
+        "--compare",
+        nargs="+",
+        type=path,
+        default=[],
+        metavar="FILE.json",
+        help="set an earlier --report beside this run, or two beside each other",
+    )
     options.add_shared_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    from tonguereenact.lab.evaluation.gallery import Gallery
+    from tonguereenact.lab.evaluation.page import as_text, page, section
+    from tonguereenact.lab.evaluation.reports import read_report
+    from tonguereenact_stream.files.output import write_text
+
+    if len(args.compare) > 2 or (len(args.compare) == 2 and (args.portraits or args.clips or args.masks)):
+        raise InputError("--compare takes two reports and measures nothing, or one to set beside this run")
+    options.check_outputs(args, [args.html], args.compare)
+    reports, gallery = [(str(path), read_report(path)) for path in args.compare], Gallery()
+
+    def show(key: str, *measured: "Report") -> None:
+        for line in as_text(section(key, [*(report for _, report in reports), *measured])):
+            tell(line)
+
+    if len(reports) < 2:
+        reports.append(("this run", _measure(args, gallery, show)))
+    else:
+        for key in reports[0][1].tables | reports[1][1].tables:
+            show(key)
+    options.write_report(args, reports[-1][1].as_json())
+    if args.html:
+        write_text(args.html, page(reports, gallery))
+    return 0
+
+
+def _measure(args: argparse.Namespace, gallery: "Gallery", show: Callable[[str, "Report"], None]) -> "Report":
     from tonguereenact.avatar.backgrounds import is_transparent
     from tonguereenact.frame.presets import choose_weights
-    from tonguereenact.lab.evaluation import masks
+    from tonguereenact.lab.evaluation import masks, reports
     from tonguereenact.lab.evaluation import run as evaluation
-    from tonguereenact.lab.evaluation.page import Gallery, page
     from tonguereenact.lab.masks import mask_by, tongue_mask
     from tonguereenact.tracking.still import StillTracker
-    from tonguereenact_stream.files.output import write_text
     from tonguereenact_stream.machine import hardware
 
     if options.is_reframed(args) or args.size == options.SOURCE or is_transparent(args.background):
@@ -62,18 +105,25 @@ def run(args: argparse.Namespace) -> int:
         portraits, clips = [SAMPLE_PORTRAIT], [SAMPLE_DRIVER]
     if clips and not portraits:
         portraits = [SAMPLE_PORTRAIT]
+    given = {"--portraits": portraits, "--clips": clips, "--masks": stills}
+    for table in args.only or ():
+        if not given[NEEDS[table]]:
+            raise InputError(f"the table {table} has nothing to measure: add {NEEDS[table]}")
+        if table in JUDGED and not args.tongue:
+            raise InputError(f"the table {table} is of the tongue: leave out --no-tongue")
     options.check_outputs(args, [args.html], [*portraits, *clips])
     if args.sheets:
         _make_folder(args.sheets)
 
     weights, tracker = choose_weights(args.weights, args.device), StillTracker()
-    tables: dict[str, evaluation.Table] = {}
+    facts = {"commit": reports.commit(), "weights": reports.describe_weights(weights)}
+    report = reports.Report.model_validate({"hardware": hardware(), "options": _options(args), **facts})
 
     def add(title: str, table: evaluation.Table) -> None:
-        tables[title] = table
-        _show(title, table)
+        report.tables[title] = table
+        show(title, report)
 
-    wanted, gallery = set(args.only or TABLES), Gallery()
+    wanted = set(args.only or TABLES)
     if portraits and "portraits" in wanted:
         add(
             "portraits",
@@ -90,20 +140,25 @@ def run(args: argparse.Namespace) -> int:
             if "drivers" in wanted:
                 add("drivers", evaluation.driver_table(reenactor, clips, tracker))
             if "following" in wanted:
-                add("following", evaluation.following_table(reenactor, portraits, clips, tracker))
+                add("following", evaluation.following_table(reenactor, portraits, clips, tracker, gallery))
     needs_judge = args.tongue and (clips or stills) and wanted & set(JUDGED)
-    if needs_judge and (study := _open_study(args, portraits if clips else [], wanted, tracker, weights)):
+    cast = portraits if clips else []
+    if needs_judge and (study := _open_study(args, cast, wanted, tracker, weights, gallery)):
         if stills and "judge" in wanted:
             segment = partial(mask_by, lambda window: study.judge(window).tongue)
             counts = masks.count_stills(evaluation.progress(stills, "Judge"), tracker, segment)
             add("judge", {args.masks.name: masks.mask_figures(counts)})
         for title, table in study(clips).items():
             add(title, table)
-        gallery = study.gallery
-    options.write_report(args, {"hardware": hardware(), **tables})
-    if args.html:
-        write_text(args.html, page(hardware(), tables, gallery))
-    return 0
+    return report
+
+
+def _options(args: argparse.Namespace) -> str:
+    """Those that change the figures."""
+    size = "x".join(map(str, args.size or options.DEFAULT_SIZE))
+    chosen = {"size": size, "steps": "default" if args.steps is None else args.steps}
+    chosen |= {name.replace("_", " "): vars(args)[name] for name in _SAID}
+    return ", ".join(f"{name} {value}" for name, value in chosen.items())
 
 
 def _open_study(
@@ -112,6 +167,7 @@ def _open_study(
     wanted: set[str],
     tracker: "StillTracker",
     weights: "Weights",
+    gallery: "Gallery",
 ) -> "Study | None":
     """None if the judge cannot be had and no table of its was asked for by name: the others work offline."""
     from tonguereenact.frame.presets import choose_steps
@@ -127,7 +183,8 @@ def _open_study(
         logger.warning("the tongue's tables are left out: %s", error)
         return None
     full = Variant(choose_steps(args.steps, weights), modelled=args.tongue_from == "model")
-    return Study(Replay(tracker, args.size or options.DEFAULT_SIZE, weights), judge, portraits, full, wanted)
+    replay = Replay(tracker, args.size or options.DEFAULT_SIZE, weights)
+    return Study(replay, judge, portraits, full, wanted, gallery)
 
 
 def named_files(paths: list[Path]) -> list[Path]:
@@ -154,11 +211,3 @@ def _make_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make {folder} ({error.strerror}): choose another place") from error
-
-
-def _show(title: str, table: Mapping[str, Mapping[str, float | None]]) -> None:
-    for row, figures in table.items():
-        tell(f"{title}: {row}")
-        for name, value in figures.items():
-            if value is not None:
-                tell(f"  {name:<30}{round(value, 3):g}")

@@ -1,10 +1,15 @@
+import asyncio
 import json
 
 import numpy as np
 import pytest
 
+from scripts import make_figures_page
+from tests.stream.programs import open_browser
+from tonguereenact.assets import SAMPLE_PORTRAIT
 from tonguereenact.cli import main
 from tonguereenact.core.images import load_image, save_image
+from tonguereenact.lab.evaluation.figures import TOPICS
 from tonguereenact.lab.masks import tongue_mask
 from tonguereenact.tracking.signals import agreement, lag
 from tonguereenact_stream import VideoWriter
@@ -68,6 +73,46 @@ def test_evaluate_writes_every_table(sample_photo, sample_clip, sample_tongue, s
     assert report["following"]["me.png by blank.mp4"]["face_found"] == 0
     assert load_image(tmp_path / "sheets" / "me.png.sheet.jpg").shape == (256, 512, 3)
     assert "rest_db" in capsys.readouterr().out
+    for key in TOPICS.keys() & report.keys():
+        assert {name for row in report[key].values() for name in row} <= TOPICS[key].figures.keys()
+
+
+def test_two_reports_stand_side_by_side_on_a_page_that_fits(tmp_path, capsys):
+    """The first is as the first release wrote them."""
+    for name, decibels in (("a.json", 37.0), ("b.json", 50.0)):
+        rows = {f"<i>{'long' * 9}{n}.jpg": {"rest_db": decibels, "yaw_reached": None} for n in range(9)}
+        (tmp_path / name).write_text(json.dumps({"version": 1, "hardware": "a CPU", "portraits": rows}))
+    words = ["--compare", tmp_path / "a.json", tmp_path / "b.json", "--html", tmp_path / "both.html"]
+    assert main(["evaluate", *map(str, words)]) == 0
+    assert "37 -> 50  dB; higher is better; target 38 or more; better" in capsys.readouterr().out
+
+    async def look():
+        async with open_browser(viewport={"width": 1280, "height": 800}) as browser:
+            page = await browser.new_page()
+            await page.goto((tmp_path / "both.html").as_uri())
+            assert await page.evaluate("document.documentElement.scrollWidth") <= 1280
+            return [await page.locator(part).count() for part in ("td .missed", ".better", "i")]
+
+    assert asyncio.run(look()) == [9, 9, 0]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--only", "masks"], "add --masks"),
+        (["--only", "judge"], "add --masks"),
+        (["--portraits", str(SAMPLE_PORTRAIT), "--only", "following"], "add --clips"),
+        (["--only", "tongue", "--no-tongue"], "leave out --no-tongue"),
+        (["--compare", __file__], "is no evaluation"),
+    ],
+)
+def test_a_table_with_nothing_to_measure_is_refused(words, cause, capsys):
+    assert main(["evaluate", *words]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_the_manual_lists_the_figures_as_they_are_defined():
+    assert make_figures_page.PAGE.read_text(encoding="utf-8") == make_figures_page.text()
 
 
 @pytest.mark.parametrize("flag", ["--portraits", "--clips", "--masks"])

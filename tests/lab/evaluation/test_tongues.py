@@ -9,6 +9,7 @@ import pytest
 from tonguereenact.cli import main
 from tonguereenact.core.errors import InputError
 from tonguereenact.core.images import save_image
+from tonguereenact.lab.evaluation.figures import TOPICS
 from tonguereenact.lab.evaluation.flicker import frames_late
 from tonguereenact.lab.evaluation.masks import Counted, figures_by_size, mask_figures
 from tonguereenact.lab.evaluation.tongues import ROOT, Tally, tip_angle
@@ -108,7 +109,13 @@ def test_the_modelled_tongue_is_found_where_the_drivers_is(study):
 def test_the_page_holds_its_pictures_and_keeps_names_as_text(study):
     page = study[1]
     assert "a&b" not in page and "a&b.mp4" in unescape(page)
-    assert len(re.findall('src="data:image/jpeg', page)) == 2 + 11 + 2 * 4
+    assert len(re.findall('src="data:image/jpeg', page)) == 3 * (3 + 12 + 2 * 4)
+    assert all(words in page for words in ("Plain paste, frame", "cosine distance", "segmenter: shipped"))
+
+
+def test_every_figure_is_defined(study):
+    for key in TOPICS.keys() & study[0].keys():
+        assert {name for row in study[0][key].values() for name in row} <= TOPICS[key].figures.keys()
 
 
 def test_without_the_judge_the_other_tables_still_come(sample_tongue, still, tmp_path, monkeypatch, capsys):

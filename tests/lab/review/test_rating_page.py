@@ -60,9 +60,36 @@ def test_the_order_stays_hidden_and_bad_requests_change_nothing(tmp_path):
             return [
                 (await client.post(address, data=body.replace("4", "9"))).status,
                 (await client.post(address, data=b"\xff")).status,
+                (await client.post(address, data=body.replace("4", "0"))).status,  # the best has no tongue
                 (await client.post("/lineups/0", data=body)).status,
                 (await client.post(address, data=body, headers={"Origin": "http://elsewhere.test"})).status,
             ]
 
-    assert asyncio.run(statuses()) == [422, 422, 404, 403]
+    assert asyncio.run(statuses()) == [422, 422, 422, 404, 403]
     assert not study.ratings() and not other.ratings()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [(1024, 768), (1366, 650)])
+def test_all_is_within_reach_and_a_half_made_rating_is_kept(tmp_path, size):
+    study, viewport = blank_study(tmp_path, 2), dict(zip(("width", "height"), size, strict=True))
+
+    async def review():
+        async with (
+            TestServer(RatingReview(study).app()) as server,
+            open_browser(viewport=viewport) as browser,
+        ):
+            page = await browser.new_page()
+            await page.goto(str(server.make_url("/")))
+            await expect(page.locator("#name")).to_contain_text("frame 0")
+            for part in await page.locator(".picture, .output p, #save").all():
+                await expect(part).to_be_in_viewport(ratio=0.99)
+            await page.check('[name="best_tongue"][value="A"]')
+            await page.check('[name="tongue_quality.A"][value="0"]')
+            await page.click("nav >> text=2")
+            await expect(page.locator("input:checked")).to_have_count(0)
+            await page.click("text=1, not saved")
+            await expect(page.locator("input:checked")).to_have_attribute("name", "tongue_quality.A")
+            await expect(page.locator('[name="best_tongue"][value="A"]')).to_be_disabled()
+
+    asyncio.run(review())

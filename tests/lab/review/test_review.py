@@ -1,5 +1,6 @@
 import asyncio
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,12 +10,16 @@ from playwright.async_api import expect
 from tests.stream.programs import open_browser
 from tonguereenact.cli import main
 from tonguereenact.lab.review.app import Review
+from tonguereenact.lab.training import labelling
+from tonguereenact.lab.training.faces import cut_out
 from tonguereenact.lab.training.labels import (
     ACCEPTED,
+    MISSED,
     REJECTED_IN_REVIEW,
     Label,
     labels_of,
     load_labels,
+    load_reviewed,
     reviewed_path,
     round_path,
     save_labels,
@@ -121,3 +126,75 @@ def test_bad_requests_change_nothing(run):
 def test_a_folder_with_no_labels_is_one_line(tmp_path, capsys):
     assert main(["review", str(tmp_path)]) == 2
     assert "holds no labels" in capsys.readouterr().err
+
+
+def in_page(run, steps, **options):
+    async def review():
+        async with TestServer(Review(run).app()) as server, open_browser(**options) as browser:
+            page = await browser.new_page()
+            await page.goto(str(server.make_url("/")))
+            await expect(page.locator("#status")).to_contain_text("0 of 2")
+            await steps(page)
+
+    asyncio.run(review())
+
+
+@pytest.mark.slow
+def test_a_double_click_is_one_verdict_which_can_be_taken_back(run):
+    async def steps(page):
+        await page.dblclick("#reject", delay=60)
+        await expect(page.locator("#name")).to_have_text("b#0")
+        await expect(page.locator("#reject")).to_be_enabled()
+        assert list(load_reviewed(run)) == [NAME]
+        await page.click("#take-back")
+        await expect(page.locator("#status")).to_contain_text("taken back. 0 of 2")
+        await expect(page.locator("#name")).to_have_text(NAME)
+
+    in_page(run, steps)
+    assert not load_reviewed(run) and labels_of(run)[NAME].verdict == "hollow"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [(1024, 768), (1366, 650)])
+def test_strokes_that_are_seen_are_kept_and_no_others_are_made(run, size):
+    async def steps(page):
+        for part in ("#mask", "#accept", "#undo", "#status"):
+            await expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        mask, corner = page.locator("#mask"), {"x": 5, "y": 5}
+        await mask.click(button="right", position=corner)
+        await page.uncheck("#show")
+        await mask.click(position=corner)
+        await page.check("#show")
+        await mask.click()
+        await page.click("text=b#0 (")
+        await page.click("text=strokes not saved")
+        await page.wait_for_function("() => mask.getContext('2d').getImageData(50, 50, 1, 1).data[3]")
+        await page.click("#accept")
+        await expect(page.locator("#status")).to_contain_text("1 of 2")
+
+    in_page(run, steps, viewport=dict(zip(("width", "height"), size, strict=True)))
+    assert [labels_of(run)[NAME].mask[at, at] for at in (1, 50)] == [0, 255]
+
+
+@pytest.mark.slow
+def test_a_mask_that_does_not_load_says_so_and_is_saved_on_a_retry(run):
+    async def steps(page):
+        await page.route("**/mask?*", lambda route: route.abort())
+        await page.click("text=b#0 (")
+        await page.click("#accept")
+        await expect(page.locator("#status")).to_contain_text("did not load")
+        await page.unroute("**/mask?*")
+        await page.click("#accept")
+        await expect(page.locator("#status")).to_contain_text("press again. 0 of 2")
+        await page.click("#accept")
+        await expect(page.locator("#status")).to_contain_text("Saved")
+
+    in_page(run, steps)
+    assert np.count_nonzero(load_reviewed(run)["b#0"].mask) == 900
+
+
+def test_a_tongue_that_the_segmenter_misses_gets_a_row_to_paint_on(sample_photo, still, monkeypatch):
+    face = replace(cut_out(sample_photo, still.landmarks(sample_photo)), shows_tongue=True)
+    monkeypatch.setattr(labelling, "guess_tongue", lambda *_: labelling.Guess(np.zeros((8, 8), bool), 0))
+    [label] = labelling.label_tongues([face, replace(face, shows_tongue=False)], None)
+    assert (label.verdict, label.mask.shape, label.mask.any()) == (MISSED, face.pixels.shape[:2], False)

@@ -1,6 +1,6 @@
 """How closely an avatar follows a clip. Its output is tracked again, as if it were a camera's."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -9,12 +9,16 @@ from tonguereenact.tracking.signals import LEAST_SPREAD, Figures, RawTrack, agre
 from tonguereenact.tracking.still import StillTracker
 from tonguereenact_stream.media import Frame
 
+Plotter = Callable[[str, np.ndarray, np.ndarray], None]  # a signal's name, the driver's and the avatar's
+
 _SHUT, _PARTED = 0.006, 0.015  # lip gaps, in face widths
 _STILL_FRAMES, _SETTLING_FRAMES = 75, 30
 _CAMERAS = {"good_light": (1.0, 3.0), "dim_light": (0.3, 8.0)}  # gain, and sensor noise in levels
 
 
-def following(reenactor: Reenactor, frames: Iterable[Frame], tracker: StillTracker) -> Figures:
+def following(
+    reenactor: Reenactor, frames: Iterable[Frame], tracker: StillTracker, plot: Plotter | None = None
+) -> Figures:
     driver, avatar = RawTrack(tracker), RawTrack(tracker)
     found = []
     reenactor.reset()
@@ -25,7 +29,9 @@ def following(reenactor: Reenactor, frames: Iterable[Frame], tracker: StillTrack
 
     figures: Figures = {"frames": len(found), "face_found": float(np.mean(found))}
     for name, least_spread in LEAST_SPREAD.items():
-        fit = agreement(driver.series(name), avatar.series(name), least_spread)
+        series = driver.series(name), avatar.series(name)
+        if (fit := agreement(*series, least_spread)) and plot:
+            plot(name, *series)
         figures[f"{name}_correlation"], figures[f"{name}_slope"] = fit or (None, None)
     lips, avatar_lips = driver.series("mouth"), avatar.series("mouth")
     figures["lips_late_frames"] = None if figures["mouth_slope"] is None else lag(lips, avatar_lips)

@@ -1,33 +1,68 @@
-"""The evaluation as one HTML file, with its pictures inside it."""
+"""One evaluation, or two side by side, as one HTML file with its pictures inside it, or as lines of text."""
 
 from base64 import b64encode
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-import cv2
 import jinja2
-import numpy as np
 
-from tonguereenact.lab.evaluation.run import Table
+from tonguereenact.lab.evaluation.figures import TOPICS, Figure, Topic, printed
+from tonguereenact.lab.evaluation.gallery import PLOT_SIZE, Gallery
+from tonguereenact.lab.evaluation.reports import Report
 
-
-class Gallery:
-    def __init__(self) -> None:
-        self.sections: dict[str, dict[str, bytes]] = defaultdict(dict)  # each row is a JPEG
-
-    def add(self, section: str, row: str, windows: Sequence[np.ndarray]) -> None:
-        if windows:
-            self.sections[section][row] = cv2.imencode(".jpg", np.hstack(windows)[..., ::-1])[1].tobytes()
+MOST_COLUMNS = 6  # beside the figures' names, in 1280 px
 
 
-def page(hardware: str, tables: Mapping[str, Table], gallery: Gallery) -> str:
+class Line(NamedTuple):
+    key: str
+    figure: Figure
+    values: Mapping[str, Sequence[float | None]]  # for each subject, one from each report
+
+
+class Section(NamedTuple):
+    topic: Topic
+    subjects: list[str]  # files, pairs of them, or variants
+    lines: list[Line]
+
+
+def section(key: str, reports: Sequence[Report]) -> Section:
+    tables = [report.tables.get(key, {}) for report in reports]
+    subjects = list(dict.fromkeys(subject for table in tables for subject in table))
+    present = {name for table in tables for figures in table.values() for name in figures}
+    lines = [
+        Line(name, figure, {each: [table.get(each, {}).get(name) for table in tables] for each in subjects})
+        for name, figure in TOPICS[key].figures.items()
+        if name in present
+    ]
+    return Section(TOPICS[key], subjects, lines)
+
+
+def as_text(part: Section) -> Iterator[str]:
+    for subject in part.subjects:
+        yield f"{part.topic.title}: {subject}"
+        for key, figure, values in part.lines:
+            each = values[subject]
+            if any(value is not None for value in each):
+                notes = [
+                    figure.unit,
+                    figure.best is not None and f"{figure.direction} is better",
+                    figure.target and f"target {figure.target}{', missed' * figure.misses(each[-1])}",
+                    len(each) > 1 and figure.change(*each),
+                ]
+                numbers = " -> ".join(printed(value) or "-" for value in each)
+                name, said = f"{figure.name} ({key})", "; ".join(map(str, filter(None, notes)))
+                yield f"  {name:<54}{numbers:>8}  {said}"
+
+
+def page(reports: Sequence[tuple[str, Report]], gallery: Gallery) -> str:
+    """`reports` come with their names, the older first."""
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
-    environment.filters["base64"] = lambda data: b64encode(data).decode()
-    columns = {
-        title: list(dict.fromkeys(name for row in table.values() for name in row))
-        for title, table in tables.items()
-    }
+    environment.filters |= {"base64": lambda data: b64encode(data).decode(), "printed": printed}
     return environment.get_template("page.html").render(
-        hardware=hardware, tables=tables, columns=columns, sections=gallery.sections
+        reports=reports,
+        sections=[part for key in TOPICS if (part := section(key, [each for _, each in reports])).subjects],
+        columns=MOST_COLUMNS // len(reports),
+        gallery=gallery,
+        plot_size=PLOT_SIZE,
     )

@@ -16,6 +16,7 @@ from tonguereenact.cpu.scheduler import Scheduler
 from tonguereenact.cpu.tracker import Tracker
 from tonguereenact.frame.algorithm import Options, algorithm
 from tonguereenact.frame.passes import named
+from tonguereenact.tongue.colour import CAVITY
 from tonguereenact.tongue.layout import DEFAULT_STEPS, SIDE
 from tonguereenact.tongue.stages import STAGES
 from tonguereenact.tongue.transfer import Mouth
@@ -108,6 +109,7 @@ class Replay:
 
 
 def _without_pixels(mouth: Mouth) -> Mouth:
+    """An empty mouth's colour stands in. The networks have never seen black, and turn it green."""
     layers = mouth.layers.copy()
-    layers[:, :3] = 0
+    layers[:, :3] = layers[:, 3:4] * np.reshape(CAVITY, (3, 1, 1))
     return replace(mouth, layers=layers)

@@ -1,6 +1,7 @@
 """A whole evaluation: tables of figures, each keyed by the file that a row is of."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +13,7 @@ from tonguereenact.assets import SAMPLE_PORTRAIT
 from tonguereenact.avatar.sitting import PORTRAIT_SIDE
 from tonguereenact.core.images import describe, load_image, load_with_alpha, save_image
 from tonguereenact.lab.evaluation.clips import following, stillness
+from tonguereenact.lab.evaluation.gallery import Gallery
 from tonguereenact.lab.evaluation.portraits import PosableAvatar
 from tonguereenact.lab.evaluation.trials import Actor, Trials
 from tonguereenact.reenactor import Reenactor
@@ -40,7 +42,7 @@ def portrait_table(
 
 
 def following_table(
-    reenactor: Reenactor, portraits: list[Path], clips: list[Path], tracker: StillTracker
+    reenactor: Reenactor, portraits: list[Path], clips: list[Path], tracker: StillTracker, gallery: Gallery
 ) -> Table:
     table = {}
     for portrait, clip in progress(
@@ -48,7 +50,8 @@ def following_table(
     ):
         if clip == clips[0]:
             reenactor.set_portrait(portrait)
-        table[f"{portrait.name} by {clip.name}"] = following(reenactor, read_frames(clip), tracker)
+        pair = f"{portrait.name} by {clip.name}"
+        table[pair] = following(reenactor, read_frames(clip), tracker, partial(gallery.plot, pair))
     return table
 
 

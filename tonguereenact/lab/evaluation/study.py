@@ -14,8 +14,8 @@ from tonguereenact.avatar.sitting import PORTRAIT_SIDE
 from tonguereenact.core.errors import InputError
 from tonguereenact.core.images import describe, load_image
 from tonguereenact.lab.evaluation import flicker, restoration
+from tonguereenact.lab.evaluation.gallery import Gallery
 from tonguereenact.lab.evaluation.judge import Judge, Judged
-from tonguereenact.lab.evaluation.page import Gallery
 from tonguereenact.lab.evaluation.replay import Drawn, Replay, TrackedFrame, Variant
 from tonguereenact.lab.evaluation.run import Table, progress
 from tonguereenact.lab.evaluation.tongues import Tally, judge_driver, tongue_tally
@@ -51,19 +51,30 @@ class Take(NamedTuple):
     judged: dict[int, Judged]
     shown: list[int]  # places in it, from a small mouth to the largest
 
+    @property
+    def frames(self) -> list[int]:
+        """The shown ones' numbers in the clip."""
+        return [self.moments[place].number for place in self.shown]
+
 
 class Study:
     """Goes through the clips once, since watching and judging a driver is slow."""
 
     def __init__(
-        self, replay: Replay, judge: Judge, portraits: list[Path], full: Variant, wanted: Iterable[str]
+        self,
+        replay: Replay,
+        judge: Judge,
+        portraits: list[Path],
+        full: Variant,
+        wanted: Iterable[str],
+        gallery: Gallery,
     ) -> None:
         self._replay, self.judge, self._full, self._wanted = replay, judge, full, set(wanted)
         self._cast = {
             path.name: replay.prepare(load_image(path, PORTRAIT_SIDE), describe(path)) for path in portraits
         }
         self._tallies: dict[str, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
-        self.gallery = Gallery()
+        self._gallery = gallery
 
     def __call__(self, clips: list[Path]) -> dict[str, Table]:
         parts = {
@@ -87,20 +98,15 @@ class Study:
         return tables
 
     def _tongue(self, take: Take) -> None:
-        title = f"{take.clip.name}: the plain paste and diffusion"
-        self.gallery.add(
-            title, "driver", [take.moments[place].window for place in take.shown for _ in range(2)]
-        )
         rows, whole = self._tallies["tongue"], Tally()
         for name, scene in self._cast.items():
             tally, windows = self._measure(take, scene, self._full)
             for pooled in (rows[ALL], rows[name], whole):
                 pooled += tally
             pasted = self._replay.draw([take.moments[place] for place in take.shown], scene, PASTE)
-            pairs = zip(
-                (frame.window for frame in pasted), (windows[place] for place in take.shown), strict=True
-            )
-            self.gallery.add(title, name, [window for pair in pairs for window in pair])
+            title, ours = f"{name} by {take.clip.name}", "Modelled" if self._full.modelled else "Diffusion"
+            self._show(title, "Plain paste", take, [frame.window for frame in pasted])
+            self._show(title, ours, take, [windows[place] for place in take.shown])
         rows[f"by {take.clip.name}"] = whole
 
     def _ablations(self, take: Take) -> None:
@@ -124,11 +130,13 @@ class Study:
                     and (late := flicker.frames_late(windows, uncached[1])) is not None
                 ):
                     row.add(lag_frames=late)
-                self.gallery.add(
-                    f"Ablations: {portrait} by {take.clip.name}",
-                    name,
-                    [windows[place] for place in take.shown],
-                )
+                title = f"Ablations: {portrait} by {take.clip.name}"
+                self._show(title, name.capitalize(), take, [windows[place] for place in take.shown])
+
+    def _show(self, title: str, row: str, take: Take, windows: list[np.ndarray]) -> None:
+        driver = [take.moments[place].window for place in take.shown]
+        for name, pictures in (("Driver", driver), (row, windows)):
+            self._gallery.add(title, name, take.frames, dict(zip(take.frames, pictures, strict=True)))
 
     def _self_reenactment(self, take: Take) -> None:
         try:
@@ -136,18 +144,19 @@ class Study:
         except InputError:  # no frame of this clip will do as a portrait
             return
         truths = {take.moments[place].number: judged for place, judged in take.judged.items()}
-        shown = [take.moments[place].number for place in take.shown]
         for camera, scale in (("", 1), (", small mouth", restoration.to_small_mouth(take.moments))):
             filmed = self._replay.track(restoration.badly_filmed(read_frames(take.clip), scale))
-            rows, tally = {"driver": {moment.number: moment.window for moment in filmed}}, Tally()
+            rows, tally = (
+                {"badly filmed driver": {moment.number: moment.window for moment in filmed}},
+                Tally(),
+            )
             for name, variant in (("paste", PASTE), ("diffusion", self._full)):
                 rows[name] = self._restored(filmed, scene, variant, truths, tally, f"{name}_")
             for row in (ALL, take.clip.name):
                 self._tallies["self_reenactment"][row + camera] += tally
             title = f"Self-reenactment: {take.clip.name}{camera}"
-            self.gallery.add(title, "truth", [truths[number].window for number in shown])
-            for name, windows in rows.items():
-                self.gallery.add(title, name, [windows[number] for number in shown if number in windows])
+            for name, windows in ({"truth": {n: truths[n].window for n in take.frames}} | rows).items():
+                self._gallery.add(title, name.capitalize(), take.frames, windows)
             if camera and "ablations" in self._wanted:
                 for name, variant in restorers(self._full).items():
                     self._restored(filmed, scene, variant, truths, self._tallies["steps_and_cache"][name])

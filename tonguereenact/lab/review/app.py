@@ -14,8 +14,9 @@ from tonguereenact.lab.training.labels import (
     ACCEPTED,
     REJECTED_IN_REVIEW,
     Label,
-    labels_of,
+    forget_reviewed,
     load_reviewed,
+    proposed_labels,
     save_reviewed,
 )
 from tonguereenact.tongue.strata import SIZES, strata
@@ -29,9 +30,10 @@ _VERDICTS = {"accept": ACCEPTED, "reject": REJECTED_IN_REVIEW}
 class Review:
     def __init__(self, run: Path) -> None:
         self._run = run
-        self._labels = {
+        load_reviewed(run)  # a damaged file is reported before the page opens
+        self._proposed = self._labels = {
             identity(run, ascii(label.name).encode(), label.picture.tobytes()): label
-            for label in labels_of(run).values()
+            for label in proposed_labels(run).values()
         }
         if not self._labels:
             raise InputError(
@@ -44,6 +46,7 @@ class Review:
             (Role.OWNER, "GET", "/labels", self._listing),
             (Role.OWNER, "GET", "/labels/{id}/{part:picture|mask}", self._picture),
             (Role.OWNER, "POST", "/labels/{id}/{verdict:accept|reject}", self._decide),
+            (Role.OWNER, "DELETE", "/labels/{id}/verdict", self._take_back),
         ]
         return guarded_app(routes, Access(None))
 
@@ -84,13 +87,21 @@ class Review:
             raise web.HTTPInsufficientStorage(text=f"cannot save the verdict: {error}") from error
         return web.json_response({"verdict": label.verdict, "reviewed": True})
 
+    async def _take_back(self, request: web.Request) -> web.Response:
+        self._catch_up()
+        try:
+            forget_reviewed(self._run, addressed(request, self._labels).name)
+        except (OSError, StreamError) as error:
+            raise web.HTTPInsufficientStorage(text=str(error)) from error
+        return web.json_response({"verdict": addressed(request, self._proposed).verdict, "reviewed": False})
+
     def _catch_up(self) -> dict[str, Label]:
         """Take in the verdicts on disk, which may be another server's, and return them."""
         try:
             reviewed = load_reviewed(self._run)
         except InputError as error:
             raise web.HTTPConflict(text=str(error)) from error
-        self._labels = {key: reviewed.get(label.name, label) for key, label in self._labels.items()}
+        self._labels = {key: reviewed.get(label.name, label) for key, label in self._proposed.items()}
         return reviewed
 
 

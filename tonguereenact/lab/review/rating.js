@@ -1,4 +1,5 @@
-const element = (id) => document.getElementById(id);
+import { alone, ask, element, isBusy, warnOnLeaving } from "./working.js";
+
 const sheet = element("sheet");
 const LETTERS = ["A", "B", "C", "D"];
 const SCALES = {
@@ -7,9 +8,9 @@ const SCALES = {
 };
 const CHOICES = { best_tongue: "Best tongue", best_overall: "Best overall" };
 
-const lineups = await (await fetch("/lineups")).json();
-let current = null; // none while pictures load, so that no rating lands on another frame
-let opening = null;
+const lineups = await (await ask("/lineups")).json();
+let chosen = null;
+let loaded = false; // until then no rating is taken, so that none lands on another frame
 
 function radio(name, value, text) {
   const label = document.createElement("label");
@@ -38,50 +39,59 @@ function readVerdict() {
   ]);
 }
 
-function showVerdict(verdict) {
+function showAnswers({ verdict, draft }) {
   sheet.reset();
-  for (const [name, answer] of Object.entries(verdict ?? {})) {
-    if (name in CHOICES) sheet[name].value = answer;
+  for (const [name, answer] of draft ?? Object.entries(verdict ?? {})) {
+    if (typeof answer === "string") sheet[name].value = answer;
     else for (const letter of LETTERS) sheet[`${name}.${letter}`].value = answer[letter];
+  }
+  ruleOutTongueless();
+}
+
+/** An output with no tongue cannot have the best one, unless none has any. */
+function ruleOutTongueless() {
+  const tongueless = LETTERS.filter((letter) => sheet[`tongue_quality.${letter}`].value === "0");
+  for (const choice of sheet.best_tongue) {
+    choice.disabled = tongueless.includes(choice.value) && tongueless.length < LETTERS.length;
+    if (choice.disabled) choice.checked = false;
   }
 }
 
 function describe(lineup) {
-  lineup.button.textContent = `${lineups.indexOf(lineup) + 1}${lineup.verdict ? ", rated" : ""}`;
-  lineup.button.className = lineup.verdict ? "accepted" : "";
+  lineup.button.textContent = `${lineups.indexOf(lineup) + 1}${lineup.draft ? ", not saved" : lineup.verdict ? ", rated" : ""}`;
+  lineup.button.className = lineup.draft ? "unsaved" : lineup.verdict ? "accepted" : "";
 }
 
-function tell(news = "") {
+function tell(news = "", isError = false) {
   element("status").textContent = `${news}${lineups.filter((each) => each.verdict).length} of ${lineups.length} rated.`;
+  element("status").className = isError ? "error" : "";
 }
 
-async function open(lineup) {
-  [current, opening] = [null, lineup];
+async function open(lineup, news) {
+  [chosen, loaded] = [lineup, false];
+  showAnswers(lineup);
   const pictures = [...sheet.querySelectorAll("img")];
-  for (const picture of pictures) picture.src = `/lineups/${lineup.id}/${picture.dataset.name}`;
+  for (const picture of pictures) picture.src = `/lineups/${lineup.id}/${picture.dataset.name}?${Date.now()}`;
   const loads = await Promise.allSettled(pictures.map((picture) => picture.decode()));
-  if (opening !== lineup) return;
-  showVerdict(lineup.verdict);
+  if (chosen !== lineup) return;
   element("name").textContent = `${lineup.portrait} by ${lineup.clip}, frame ${lineup.frame}`;
   for (const each of lineups) each.button.setAttribute("aria-current", each === lineup);
   lineup.button.scrollIntoView({ block: "nearest" });
-  if (loads.every((load) => load.status === "fulfilled")) current = lineup;
-  else tell("A picture did not load, so this frame cannot be rated. ");
+  loaded = loads.every((load) => load.status === "fulfilled");
+  if (loaded) tell(news);
+  else tell(`${news ?? ""}A picture did not load, so this frame cannot be rated. Click its number to try again. `, true);
 }
 
-async function save(event) {
-  event.preventDefault();
-  const [lineup, verdict] = [current, readVerdict()];
-  if (!lineup) return;
+async function save() {
+  const [lineup, verdict] = [chosen, readVerdict()];
+  if (!loaded) return open(lineup, "Not saved yet: look at the pictures, and press again. ");
   try {
-    const response = await fetch(`/lineups/${lineup.id}`, { method: "POST", body: JSON.stringify(verdict) });
-    if (!response.ok) throw new Error(await response.text());
+    await ask(`/lineups/${lineup.id}`, { method: "POST", body: JSON.stringify(verdict) });
   } catch (error) {
-    return tell(`Not saved: ${error.message}. `);
+    return tell(`Not saved: ${error.message}. `, true);
   }
-  describe(Object.assign(lineup, { verdict }));
-  tell("Saved. ");
-  await open(lineups[lineups.indexOf(lineup) + 1] ?? lineup);
+  describe(Object.assign(lineup, { verdict, draft: null }));
+  await open(lineups[lineups.indexOf(lineup) + 1] ?? lineup, `Frame ${lineups.indexOf(lineup) + 1} is saved. `);
 }
 
 function magnify({ currentTarget, clientX, clientY }) {
@@ -93,12 +103,17 @@ LETTERS.forEach(addOutput);
 for (const frame of sheet.querySelectorAll(".picture")) frame.onpointermove = magnify;
 for (const lineup of lineups) {
   lineup.button = element("list").appendChild(document.createElement("button"));
-  lineup.button.onclick = () => {
-    tell();
-    open(lineup);
-  };
+  lineup.button.onclick = () => isBusy() || open(lineup);
   describe(lineup);
 }
-sheet.onsubmit = save;
-tell();
+sheet.onchange = () => {
+  ruleOutTongueless();
+  describe(Object.assign(chosen, { draft: [...new FormData(sheet)] }));
+  tell("This frame is not saved yet. ");
+};
+sheet.onsubmit = (event) => {
+  event.preventDefault();
+  alone([element("save")], save);
+};
+warnOnLeaving(() => lineups.some((lineup) => lineup.draft));
 await open(lineups.find((lineup) => !lineup.verdict) ?? lineups[0]);

@@ -6,7 +6,7 @@ from aiohttp import web
 
 from tonguereenact.lab.review.identity import addressed, identity
 from tonguereenact.lab.vlm.folder import PICTURES, Lineup, StudyFolder
-from tonguereenact.lab.vlm.verdicts import parse_verdict
+from tonguereenact.lab.vlm.verdicts import LETTERS, parse_verdict
 from tonguereenact_stream import StreamError
 from tonguereenact_stream.studio.access import Access, Role
 from tonguereenact_stream.studio.routing import Route, guarded_app, static_routes
@@ -46,6 +46,9 @@ class RatingReview:
         number, verdict = addressed(request, self._lineups).number, parse_verdict(await request.read())
         if verdict is None:
             raise web.HTTPUnprocessableEntity(text="a rating answers all four criteria, as JSON")
+        grades = [verdict.tongue_quality[letter] for letter in LETTERS]
+        if any(grades) and not verdict.tongue_quality[verdict.best_tongue]:
+            raise web.HTTPUnprocessableEntity(text="an output with no tongue cannot have the best one")
         try:
             self._study.save_rating(number, verdict)
         except (OSError, StreamError) as error:

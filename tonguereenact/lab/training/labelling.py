@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from tonguereenact.lab.training import sam
 from tonguereenact.lab.training.faces import TrainingFace
-from tonguereenact.lab.training.labels import ACCEPTED, Label
+from tonguereenact.lab.training.labels import ACCEPTED, MISSED, Label
 from tonguereenact.lab.training.mouths.surface import Surface
 from tonguereenact.tongue.layout import LIP_AT, NET_SIDE, SPAN, TONGUE
 from tonguereenact.tongue.paper.bisenet import FullBiSeNet
@@ -58,16 +58,16 @@ def guess_tongue(face: TrainingFace, segmenter: Segmenter) -> Guess:
 
 def label_tongues(faces: Sequence[TrainingFace], segmenter: Segmenter) -> list[Label]:
     """A label for each face that is known to show a tongue, or in which the segmenter is sure of one."""
-    guesses = ((face, guess_tongue(face, segmenter)) for face in faces)
-    found = [
-        (face, guess.mask)
-        for face, guess in guesses
-        if (face.shows_tongue or guess.peak >= SURE) and guess.mask.mean() >= MIN_AREA
-    ]
+    found, labels = [], []
+    for face in faces:
+        guess, peak = guess_tongue(face, segmenter)
+        if (face.shows_tongue or peak >= SURE) and guess.mean() >= MIN_AREA:
+            found.append((face, guess))
+        elif face.shows_tongue:  # an empty mask, for a person to paint
+            labels.append(Label(face.name, face.pixels, np.zeros(face.pixels.shape[:2], np.uint8), MISSED))
     if not found:
-        return []
+        return labels
     options = sam.masks_from_boxes([window_of(face) for face, _ in found], [guess for _, guess in found])
-    labels = []
     for (face, guess), masks in zip(found, options, strict=True):
         mask = max(masks, key=lambda mask: overlap(mask, guess))
         whole = ndimage.binary_fill_holes(_largest_piece(mask))

@@ -13,6 +13,7 @@ from tonguereenact.lab.training.stored import MADE_AGAIN, load_arrays, locked, s
 
 ACCEPTED = "accepted"  # any other verdict is the reason for a rejection
 REJECTED_IN_REVIEW = "rejected in review"
+MISSED = "no tongue found"
 _FIRST_LAYOUT = (
     "tongue-labels.npz"  # only masks, in the order of the faces in tongue/; a rejected one is empty
 )
@@ -59,12 +60,24 @@ def save_reviewed(run: Path, label: Label) -> None:
         save_labels(reviewed_path(run), list((load_reviewed(run) | {label.name: label}).values()))
 
 
+def forget_reviewed(run: Path, name: str) -> None:
+    with locked(reviewed_path(run)):
+        save_labels(reviewed_path(run), [each for each in load_reviewed(run).values() if each.name != name])
+
+
 def labels_of(run: Path, faces: Sequence[TrainingFace] = (), rounds: int | None = None) -> dict[str, Label]:
+    """The proposed labels, as a person's verdicts leave them."""
+    labels = proposed_labels(run, faces, rounds)
+    return labels | {name: label for name, label in load_reviewed(run).items() if name in labels}
+
+
+def proposed_labels(
+    run: Path, faces: Sequence[TrainingFace] = (), rounds: int | None = None
+) -> dict[str, Label]:
     """Each face's last label, after so many rounds or after all. `faces` are the run's own."""
     count = len(list(round_path(run, 0).parent.glob("round-*.npz"))) if rounds is None else rounds
     sets = [_first_layout(run, faces), *(load_labels(round_path(run, 1 + index)) for index in range(count))]
-    labels = {label.name: label for each in sets for label in each}
-    return labels | {name: label for name, label in load_reviewed(run).items() if name in labels}
+    return {label.name: label for each in sets for label in each}
 
 
 def labelled(faces: Iterable[TrainingFace], labels: dict[str, Label]) -> list[TrainingFace]:

@@ -58,7 +58,8 @@ def load_model(name: str, dtype: torch.dtype) -> tuple[Any, Any]:
 
 def remember_pictures(model: Any) -> None:
     """The vision tower is frozen, so it need see each input only once. On a CPU it is most of the work."""
-    tower, seen = model.base_model, {}
+    tower = model.base_model
+    seen: dict[bytes, Any] = {}
     if not (look := getattr(tower, "get_image_features", None)):
         return
 
