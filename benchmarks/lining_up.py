@@ -29,10 +29,14 @@ def reenact(portrait: Path, clip: Path) -> Survey:
         return survey(path)
 
 
+def with_frames(whole: Survey, frames: slice | np.ndarray) -> Survey:
+    return whole._replace(motion=whole.motion[frames], sides=whole.sides[frames])
+
+
 def is_refused(driver: Survey, reenacted: Survey, mirror: bool = False) -> bool:
     frames = min(len(driver.motion), len(reenacted.motion))
     try:
-        check_motion(*(each._replace(motion=each.motion[:frames]) for each in (driver, reenacted)), mirror)
+        check_motion(*(with_frames(each, slice(frames)) for each in (driver, reenacted)), mirror)
     except InputError:
         return True
     return False
@@ -46,7 +50,7 @@ def measure(portraits: list[Path], clips: list[Path]) -> None:
             refused["its own clip" if name == clip else "another clip"].append(is_refused(driver, reenacted))
         refused["mirrored"].append(is_refused(drivers[clip], reenacted, mirror=True))
         for shift in SHIFTS:
-            late = reenacted._replace(motion=np.pad(reenacted.motion, ((shift, 0), (0, 0)), "edge"))
+            late = with_frames(reenacted, np.arange(-shift, len(reenacted.motion)).clip(0))
             refused[f"{shift} frames late"].append(is_refused(drivers[clip], late))
     for case, results in refused.items():
         print(f"{case}: {sum(results)} of {len(results)} refused")

@@ -6,6 +6,7 @@ import numpy as np
 
 from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.cpu.executor import NO_PICTURE, CpuExecutor
+from tonguereenact.first_start import fill_cache
 from tonguereenact.following import Follower
 from tonguereenact.frame.algorithm import Options, tracking_alone
 from tonguereenact.frame.presets import choose_weights
@@ -24,6 +25,7 @@ class FaceTracker(Follower):
     ) -> None:
         super().__init__()
         options = Options(weights=choose_weights(weights, "cpu", segmenter))
+        fill_cache(drawing=False)
         self._executor = CpuExecutor(CpuRuntime(), StillTracker(), tracking_alone(options))
         self.reset()
 

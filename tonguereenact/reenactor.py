@@ -7,7 +7,7 @@ from dataclasses import astuple, replace
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -27,15 +27,22 @@ from tonguereenact.core.errors import InputError
 from tonguereenact.core.images import ImageSource, describe, load_with_alpha
 from tonguereenact.core.runtime import Runtime
 from tonguereenact.devices import choose_runtime, choose_staged_runtime, make_executor
+from tonguereenact.first_start import fill_cache
 from tonguereenact.following import USUAL_DT, Follower
 from tonguereenact.frame.algorithm import Options, algorithm
 from tonguereenact.frame.executor import Switches
 from tonguereenact.frame.presets import choose_steps, choose_weights
 from tonguereenact.tongue.weights import SHIPPED_WEIGHTS, Weights
 from tonguereenact.tracking.still import StillTracker
+from tonguereenact_stream.machine import give_back_memory
 from tonguereenact_stream.protocols import TONGUE_SOURCES
 
 _STILL_FRAMES = 5  # for the mouth's filters to settle
+
+
+class _Ready(NamedTuple):
+    portrait: Callable[[], Portrait]
+    avatar: Avatar
 
 
 class Reenactor(Follower):
@@ -43,7 +50,7 @@ class Reenactor(Follower):
 
     def __init__(
         self,
-        subject: np.ndarray | Portrait | Backbone,
+        subject: np.ndarray | Portrait | _Ready | Backbone,
         name: str,
         runtime: Runtime,
         size: tuple[int, int],
@@ -63,13 +70,15 @@ class Reenactor(Follower):
         self._avatar: Avatar | None = None
         self._background = background
         self._options = Options(steps, weights, label_for=size if label else None)
+        self.was_prepared = isinstance(subject, _Ready)
         if isinstance(subject, np.ndarray | Portrait):
             found = subject if isinstance(subject, Portrait) else find_portrait(subject, name, self._still)
             portrait = with_matte(found, self._still)
-            self._portrait: Callable[[], Portrait] = lambda: portrait
-            self._framing, avatar = framing, lift(portrait, size, self._still, framing=framing)
+            subject = _Ready(lambda: portrait, lift(portrait, size, self._still, framing=framing))
+        if isinstance(subject, _Ready):
+            self._portrait, self._framing = subject.portrait, framing
             self._executor = make_executor(runtime, self._still, algorithm(self._options))
-            self._set_avatar(avatar, background)
+            self._set_avatar(subject.avatar, background)
         else:
             options = replace(self._options, renderer=partial(ExternalRenderer, backbone=subject, size=size))
             self._executor = make_executor(runtime, self._still, algorithm(options))
@@ -94,20 +103,28 @@ class Reenactor(Follower):
         pan: tuple[float, float] = (0.0, 0.0),
         face: int | None = None,
         fit: FitSource | None = None,
+        prepared: Path | None = None,
     ) -> Self:
-        """`portrait` is a path, a binary file, an RGB array or a PIL image; by default, the sample."""
+        """`portrait` is a path, a binary file, an RGB array or a PIL image; by default, the sample.
+
+        `prepared` is as in `set_portrait`.
+        """
         view = Framing(("whole" if size == SOURCE else "head") if framing is None else framing, zoom, pan)
         _checked_source(tongue_from)
         # The pictures come first: they are refused quickly, while full-size weights take long to load.
-        photo, name, outlined = _read(portrait, face, fit)
-        behind = choose_background(background, chosen_size(size, photo.shape))
+        ready, read = load_avatar(prepared) if prepared else None, cache(partial(_read, portrait, face, fit))
+        behind = choose_background(background, ready.size if ready else chosen_size(size, read()[0].shape))
         chosen = choose_weights(weights, device, segmenter)
         steps = choose_steps(steps, chosen)
         runtime = choose_runtime("cpu" if chosen.any_paper else device)
-        sitting = Sitting(photo, name, StillTracker(), outlined.turns if outlined else None)
-        found, sides = sitting.portrait(face, outlined), chosen_size(size, sitting.image.shape)
-        behind = behind.fitted_to(sides)
-        reenactor = cls(found, name, runtime, sides, steps, label, behind, chosen, view, sitting.tracker)
+        fill_cache()
+        still = StillTracker()
+        found = _when_needed(read, face, still)
+        subject = _Ready(found, ready) if ready else found()
+        sides = ready.size if ready else chosen_size(size, found().image.shape)
+        reenactor = cls(
+            subject, "", runtime, sides, steps, label, behind.fitted_to(sides), chosen, view, still
+        )
         reenactor.tongue, reenactor.tongue_from = tongue, tongue_from
         return reenactor
 
@@ -134,6 +151,7 @@ class Reenactor(Follower):
         chosen = choose_weights(weights, device, segmenter)
         steps = choose_steps(steps, chosen)
         runtime = choose_staged_runtime("cpu" if chosen.any_paper else device)
+        fill_cache()
         reenactor = cls(backbone, "the backbone", runtime, sides, steps, label, Background(), chosen)
         reenactor.tongue, reenactor.tongue_from = tongue, tongue_from
         return reenactor
@@ -169,13 +187,7 @@ class Reenactor(Follower):
         `prepared` is where `save_prepared` may have left the avatar of these same arguments, at this size.
         """
         self._own_avatar()
-
-        @cache
-        def found() -> Portrait:
-            photo, name, outlined = _read(portrait, face, fit)
-            sitting = Sitting(photo, name, self._still, outlined.turns if outlined else None)
-            return with_matte(sitting.portrait(face, outlined), self._still)
-
+        found = _when_needed(partial(_read, portrait, face, fit), face, self._still)
         with self._preparing:
             avatar = load_avatar(prepared) if prepared else None
             self._wear(found, self._framing.changed(framing, zoom, pan), avatar)
@@ -281,12 +293,27 @@ class Reenactor(Follower):
     def _set_avatar(self, avatar: Avatar, background: Background) -> None:
         self._executor.set_avatar(avatar, background)
         self._avatar, self._background = avatar, background
+        give_back_memory()
 
 
 def _checked_source(source: str) -> str:
     if source not in TONGUE_SOURCES:
         raise InputError(f"a tongue cannot come from {source!r}: choose {' or '.join(TONGUE_SOURCES)}")
     return source
+
+
+def _when_needed(
+    read: Callable[[], tuple[np.ndarray, str, Fit | None]], face: int | None, still: StillTracker
+) -> Callable[[], Portrait]:
+    """A prepared avatar needs its portrait only if it is framed anew."""
+
+    @cache
+    def found() -> Portrait:
+        photo, name, outlined = read()
+        sitting = Sitting(photo, name, still, outlined.turns if outlined else None)
+        return with_matte(sitting.portrait(face, outlined), still)
+
+    return found
 
 
 def _read(

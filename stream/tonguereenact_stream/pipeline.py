@@ -34,6 +34,7 @@ class Pipeline:
         self.processor, self._is_watched = processor, is_watched
         self._paused = False
         self._idle_from, self._settled = math.inf, 0.0
+        self._last_face = self._last_taken = 0.0
         self.meter = Meter()
         self.last_error: Exception | None = None
         self._frames: Latest[Frame | float] = Latest()  # or the time of a moment with none
@@ -79,6 +80,8 @@ class Pipeline:
             return
         if isinstance(item, Frame):
             self._idle_from = time.perf_counter() + STALL_SECONDS
+            if self._is_needless(item):
+                return
             self.meter.count_capture(item.time)
             self._frames.put(item)
         elif not self._sounds.full():
@@ -121,6 +124,18 @@ class Pipeline:
         """How much later than the microphone the picture leaves a virtual camera."""
         delay_ms = self.meter.recent_delay() * 1000 or self.meter.delay_ms(0.5)
         return int(round(delay_ms + CAMERA_TICK_MS / 2, -1))
+
+    def _is_needless(self, frame: Frame) -> bool:
+        """An empty room is looked at no more often than idling needs."""
+        if self.processor.face_found or not self.processor.idle or not self.meter.captured:
+            self._last_face = frame.time
+        if (
+            frame.time > self._last_face + SETTLING_SECONDS
+            and frame.time < self._last_taken + 0.9 / IDLE_RATE
+        ):
+            return True
+        self._last_taken = frame.time
+        return False
 
     def _show(self, frame: Frame, *, counted: bool) -> None:
         self._shown = frame.rgb

@@ -54,6 +54,10 @@ class Processor(Protocol):
         """What each stage takes, on average."""
 
     @property
+    def face_found(self) -> bool:
+        """In the last frame."""
+
+    @property
     def hints(self) -> Sequence[str]:
         """Short advice for the user about the last frame."""
 

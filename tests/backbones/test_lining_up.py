@@ -15,8 +15,9 @@ def wandering(seed):
     return 20 * gaussian_filter1d(np.random.default_rng(seed).normal(size=(FRAMES, len(SIGNALS))), 3, axis=0)
 
 
-def clip(motion, rate=30.0):
-    return Survey(Path("clip.mp4"), (64, 64), len(motion), rate, len(motion), False, motion)
+def clip(motion, rate=30.0, sides=None):
+    sides = 0 * motion if sides is None else sides
+    return Survey(Path("clip.mp4"), (64, 64), len(motion), rate, len(motion), False, motion, sides)
 
 
 def changed(motion, factor, *signals):
@@ -47,6 +48,14 @@ GAPS = np.where(np.arange(FRAMES)[:, None] % 50 < 10, np.nan, DRIVER)
 def test_motion_is_refused_only_if_it_is_not_the_drivers(motion, mirror, cause):
     with pytest.raises(InputError, match=cause) if cause else nullcontext():
         check_motion(clip(DRIVER), clip(motion), mirror)
+
+
+def test_a_mirror_is_found_by_winks_and_glances_where_the_head_holds_still():
+    talking, sides = changed(DRIVER, 0, "yaw", "roll"), 0.3 * wandering(2)
+    check_motion(clip(talking, sides=sides), clip(talking, sides=sides), False)
+    check_motion(clip(talking, sides=sides), clip(talking, sides=-sides), True)
+    with pytest.raises(InputError, match="add --mirror"):
+        check_motion(clip(talking, sides=sides), clip(talking, sides=-sides), False)
 
 
 def test_frames_are_paired_by_number(caplog):

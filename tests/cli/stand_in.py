@@ -22,9 +22,10 @@ ENDINGS = [signal.SIGINT] if WINDOWS else [signal.SIGINT, signal.SIGTERM]
 
 class FakeReenactor(FakeProcessor):
     made: ClassVar[list] = []
+    was_prepared = True
 
     @classmethod
-    def from_portrait(cls, portrait, *, size, **options):
+    def from_portrait(cls, portrait, *, size, prepared=None, **options):
         reenactor = cls(size)
         reenactor.options = {"portrait": portrait, **options}
         cls.made.append(reenactor)

@@ -11,6 +11,7 @@ from tonguereenact.cli import main
 from tonguereenact.core.gpu import torch_device
 from tonguereenact.cuda import availability, engines, gsplat_build
 from tonguereenact.lab.gpu_check.__main__ import read_driver
+from tonguereenact.lab.gpu_check.commands import Commands, outcome
 from tonguereenact_engines.cache import store
 
 
@@ -119,3 +120,10 @@ def test_the_gpu_check_runs_by_its_documented_name(tmp_path):
     command = [sys.executable, "-m", "tonguereenact.cuda.check", "-o", "report.txt"]
     result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert (result.returncode, result.stderr.count("name a .json file")) == (2, 1)
+
+
+@pytest.mark.slow
+def test_the_gpu_checks_commands_pass_on_a_cpu_and_it_names_what_it_leaves_out(tmp_path):
+    results = Commands("cpu", tmp_path)()
+    assert all(result.get("fps", result.get("steps")) for result in results.values()), results
+    assert outcome(dict, ["no_such_package"]) == {"left_out": "it needs no_such_package"}

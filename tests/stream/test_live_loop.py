@@ -18,7 +18,7 @@ from tonguereenact_stream.clock import SenderClock
 from tonguereenact_stream.live import run_live
 from tonguereenact_stream.media import SAMPLE_RATE, SOUND_SAMPLES, Frame, Sound
 from tonguereenact_stream.meter import Meter
-from tonguereenact_stream.pipeline import Pipeline
+from tonguereenact_stream.pipeline import IDLE_RATE, Pipeline
 from tonguereenact_stream.sinks.recording import Recording
 from tonguereenact_stream.sound import SoundTimeline
 from tonguereenact_stream.sources.clip import Clip
@@ -118,6 +118,22 @@ async def test_idling_is_not_overtaken_by_an_unfinished_frame():
         pipeline.end_input()
         await until(lambda: sink.numbers.count(0) > 2)
     assert distinct(sink.numbers) == [1, 0]
+
+
+async def test_an_empty_room_is_looked_at_less_often_until_a_face_is_back():
+    processor = FakeProcessor()
+    processor.idle, processor.face_found = True, False
+    async with Pipeline(processor) as pipeline:
+
+        def taken(seconds):
+            before = pipeline.meter.captured
+            for tick in range(30):
+                pipeline.push(Frame(camera_picture(1), 100 + seconds + tick / 30))
+            return pipeline.meter.captured - before
+
+        assert [taken(second) for second in (0, 1, 3)] == [30, 30, IDLE_RATE]
+        processor.face_found = True
+        assert taken(4) == 30
 
 
 async def test_a_pause_lets_neither_a_frame_nor_a_sound_through():

@@ -62,6 +62,10 @@ class Avatar:
     doubt: str
     notes: tuple[str, ...]
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.background.shape[1], self.background.shape[0]
+
 
 def lift(
     portrait: Portrait,

@@ -29,7 +29,7 @@ class FaceFollower:
 
     def __call__(self, picture: np.ndarray) -> np.ndarray | None:
         tracked = self._tracker(picture, _DT)
-        self.values = tracked.face
+        self.values = tracked.face  # of the last picture
         # The filter is made for a noisy camera. Here it would leave the tongue behind the lips.
         return tracked.unfiltered.copy() if tracked.found else None
 

@@ -30,7 +30,8 @@ FURTHEST_SHIFT = 30
 LEAST_MOTION = 2  # times the tracker's noise
 HARMLESS_SHIFT = 2  # frames: tools that smooth their motion lag by so much
 PLAIN_SHIFT = 4  # our own filter adds to that lag, on a small face
-CLEAR_POSES, CLEAR_SPEEDS = 0.8, 0.5  # what a mirror or a shift must reach to be named the cause
+OPPOSITE_SIDES = -0.25  # in likeness
+CLEAR_SPEEDS = 0.5  # what a shift must reach to be named the cause
 CLEAR_GAIN = 0.1  # and what it must add
 
 
@@ -43,6 +44,10 @@ class Survey(NamedTuple):
     crowded: bool  # whether its first frame has several
     motion: np.ndarray  # (compared frames, SIGNALS) in units of the tracker's noise; NaN with no face
     sides: np.ndarray  # (compared frames, SIDED), likewise
+
+    def sided(self) -> np.ndarray:
+        """Only what a mirror reverses: the lips' opening would drown it."""
+        return np.column_stack([self.motion[:, _MIRRORED < 0], self.sides])
 
     def __str__(self) -> str:
         return f"{self.path} ({self.frames} frames at {self.rate:.4g} fps)"
@@ -93,7 +98,8 @@ def check_motion(driver: Survey, reenacted: Survey, mirror: bool) -> None:
     fits = {shift: likeness(speeds[0], speeds[1], shift) for shift in range(-reach, reach + 1)}
     best = max(fits, key=fits.__getitem__)
     near = max(fit for shift, fit in fits.items() if abs(shift) <= HARMLESS_SHIFT)
-    if likeness(ours * _MIRRORED, theirs) > max(likeness(ours, theirs) + CLEAR_GAIN, CLEAR_POSES):
+    sides = likeness(driver.sided() * (-1 if mirror else 1), reenacted.sided())
+    if sides < OPPOSITE_SIDES and likeness(ours * _MIRRORED, theirs) >= LEAST_POSES:
         cause, cure = "moves like the mirror image of", "leave out --mirror" if mirror else "add --mirror"
     elif abs(best) >= PLAIN_SHIFT and fits[best] > max(near + CLEAR_GAIN, CLEAR_SPEEDS):
         cause = f"runs {abs(best)} frames {'behind' if best > 0 else 'ahead of'}"

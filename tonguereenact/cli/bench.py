@@ -18,6 +18,8 @@ from typing import Any
 from tonguereenact import assets
 from tonguereenact.cli import options
 from tonguereenact.cli.console import tell
+from tonguereenact.core.errors import InputError
+from tonguereenact_stream.files.output import write_text
 
 _COMPARED_FRAMES = 100  # at most: they are held in memory
 
@@ -30,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fps", type=options.whole_number(1, 480), default=30, metavar="N", help="target rate (default: 30)")
     add("--duration", type=options.seconds, default=60.0, metavar="S", help="seconds to run (default: 60)")
     add("--no-comparison", dest="compare", action="store_false", help="leave out the baseline and the floors")
+    add("--chart", type=options.user_path, metavar="FILE.svg", help="draw the stages' times there")
     add("--track", action="store_true", help="time `track`, which draws nothing")
     options.add_shared_options(parser)
     options.add_mocap_options(parser)
@@ -47,9 +50,11 @@ def run(args: argparse.Namespace) -> int:
     from tonguereenact_stream.files.reader import VideoReader
     from tonguereenact_stream.speed_test import speed_test, write_forward_and_back
 
+    if args.chart and args.chart.suffix.lower() != ".svg":
+        raise InputError(f"{args.chart} would be an SVG file; end its name in .svg")
     clip = args.clip or assets.SAMPLE_DRIVER
     frames = args.frames or (None if args.clip else json.loads(assets.SAMPLE_INFO.read_text())["tongue_out"])
-    options.check_outputs(args, [], [args.portrait, clip])
+    options.check_outputs(args, [args.chart], [args.portrait, clip])
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         started = time.perf_counter()
@@ -61,6 +66,7 @@ def run(args: argparse.Namespace) -> int:
         reenactor = None if args.track else stack.enter_context(options.open_reenactor(args, args.portrait))
         follower = reenactor or stack.enter_context(options.open_tracker(args))
         options.start_sending(args, follower)
+        follower.idle = True  # as in `live`
         follower(first.rgb, first.time)
         first_frame_s = machine.process_age() - staging  # includes the search for the face
 
@@ -85,6 +91,10 @@ def run(args: argparse.Namespace) -> int:
                 if "baseline" in report:
                     _print_comparison(report)
     options.write_report(args, report)
+    if args.chart:
+        from tonguereenact.lab.bench.chart import stage_chart
+
+        write_text(args.chart, stage_chart(report))
     return 0
 
 

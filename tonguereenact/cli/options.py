@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import tonguereenact
 from tonguereenact.avatar.sizes import MAX_SIDE, MIN_SIDE, SOURCE
+from tonguereenact.cli import last_avatar
 from tonguereenact.cli.console import tell
 from tonguereenact.core.errors import InputError, quoted
 from tonguereenact.core.paths import personal_segmenter
@@ -205,8 +206,10 @@ def taught_segmenter(args: argparse.Namespace) -> Path | None:
 
 
 def open_reenactor(
-    args: argparse.Namespace, portrait: Path | BinaryIO | None
+    args: argparse.Namespace, portrait: Path | BinaryIO | None, prepared: Path | None = None
 ) -> AbstractContextManager["Reenactor"]:
+    """A portrait that is named by its path has a `prepared` avatar of its own."""
+    last = last_avatar.place_for(args, portrait) if isinstance(portrait, Path | None) else None
     reenactor = tonguereenact.Reenactor.from_portrait(
         portrait,
         size=args.size or DEFAULT_SIZE,
@@ -223,7 +226,10 @@ def open_reenactor(
         pan=args.pan,
         face=args.face,
         fit=args.fit,
+        prepared=prepared or last,
     )
+    if last:
+        last_avatar.keep(reenactor, last)
     _set_acting(args, reenactor)
     return closing(reenactor)
 

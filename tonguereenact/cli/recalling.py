@@ -75,7 +75,8 @@ def _open(
     )
     if settings.background == "picture":
         chosen["background"] = named_file(background or b"", args.background or "")
-    return options.open_reenactor(argparse.Namespace(**chosen), portrait.file())
+    prepared = None if isinstance(settings.size, str) else memory.prepared(portrait, settings.size)
+    return options.open_reenactor(argparse.Namespace(**chosen), portrait.file(), prepared)
 
 
 def _given(args: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from tonguereenact.core.errors import InputError
 from tonguereenact.core.paths import cache_dir
 from tonguereenact_engines import Array, Runner, Stage
 from tonguereenact_engines.graph.node import UnsupportedError
-from tonguereenact_engines.llvm.runner import CompiledRunner, MismatchError
+from tonguereenact_engines.llvm.runner import CompiledRunner, MismatchError, was_compiled
 from tonguereenact_kernels.cpu import windows
 from tonguereenact_kernels.cpu.canvas import splat_or_redraw
 from tonguereenact_kernels.gaussians import Gaussians
@@ -71,6 +71,11 @@ class CpuRuntime:
         from tonguereenact_engines.onnx_runtime import OnnxRunner
 
         return OnnxRunner(stage, exports)
+
+    @staticmethod
+    def is_prepared(stage: Stage) -> bool:
+        """Whether a first start has nothing to compile for it."""
+        return chosen_engine() != "compiled" or was_compiled(stage, cache_dir() / "compiled")
 
     def array(self, values: np.ndarray) -> np.ndarray:
         return values

@@ -13,7 +13,7 @@ import torch
 from tonguereenact.avatar.backgrounds import Background
 from tonguereenact.avatar.lift import Avatar
 from tonguereenact.avatar.renderer import Scene
-from tonguereenact.cuda.packets import Controls, Flags, PacketLayout, downward, upward
+from tonguereenact.cuda.packets import Controls, Flags, PacketLayout, Part, downward, upward
 from tonguereenact.cuda.padding import Capacity, padded
 from tonguereenact.cuda.static_frame import StaticFrame
 from tonguereenact.cuda.static_runtime import StaticRuntime
@@ -23,6 +23,8 @@ from tonguereenact.tracking.lock import FaceLock
 from tonguereenact.tracking.stages import Direction, FaceValues
 from tonguereenact.tracking.still import Face, StillTracker, window_around
 from tonguereenact_engines.cuda.launcher import SLOTS, Launcher, Ticket
+
+_REACH = 1.4  # face sizes. The graph reads 1.1 from the face's middle, and the host knows that a frame late.
 
 
 @dataclass(eq=False)
@@ -131,7 +133,8 @@ class CudaExecutor:
         controls = Controls(
             flight.dt, flight.switches, *flight.direction, flight.recalibrate, bool(face), window
         )
-        flight.ticket = self._launcher.send(partial(self._up.fill, controls, flight.frame))
+        part = _around(self.lock.last) if self._following and self.lock.last else ()
+        flight.ticket = self._launcher.send(partial(self._up.fill, controls, flight.frame, part))
         self._flights.append(flight)
         self._total_ms["send"] += 1000 * (perf_counter() - started)
 
@@ -193,3 +196,9 @@ class CudaExecutor:
         """The next frame captures a new graph."""
         self._land_all()
         self._launcher = None
+
+
+def _around(face: Face) -> Part:
+    """All of a frame that the graph may read. Copying a frame takes the host longer than the graph runs."""
+    reach = _REACH * face.size
+    return tuple(slice(max(int(at - reach), 0), max(int(at + reach) + 1, 0)) for at in face.centre[::-1])

@@ -15,6 +15,8 @@ from tonguereenact.tracking.topology import POINTS
 from tonguereenact_engines import Array
 from tonguereenact_engines.cuda.launcher import PACKET_UNIT
 
+Part = tuple[slice, ...]
+
 
 class Controls(NamedTuple):
     dt: Array
@@ -51,9 +53,10 @@ class PacketLayout:
         ]
         return fields, packet[self._pixels].reshape(self._picture)
 
-    def fill(self, fields: Sequence[Array], picture: np.ndarray, packet: np.ndarray) -> None:
+    def fill(self, fields: Sequence[Array], picture: np.ndarray, part: Part, packet: np.ndarray) -> None:
+        """Outside that part of the picture, the packet keeps what it had."""
         views, pixels = self.open(packet)
-        for view, values in zip([*views, pixels], [*fields, picture], strict=True):
+        for view, values in zip([*views, pixels[part]], [*fields, picture[part]], strict=True):
             view[...] = values
 
     def pack(self, fields: Sequence[Tensor], picture: Tensor) -> Tensor:

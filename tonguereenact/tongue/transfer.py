@@ -1,16 +1,19 @@
 """Carries the driver's tongue over to the avatar, one frame at a time. Imports no torch."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tonguereenact.core.runtime import Runtime
+from tonguereenact.tongue.gate import Gate
 from tonguereenact.tongue.layout import SIDE
 from tonguereenact.tongue.schedule import first_late_step, steps_of
 from tonguereenact.tongue.stages import FOR_DENOISE, STAGES, Site, TongueStages
 from tonguereenact.tracking.topology import MESH_POINTS
 from tonguereenact_engines import Array
+
+_NOTHING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Segmenter:
     def __init__(self, runtime: Runtime, segment: Segment) -> None:
         self._crop, self._segment = runtime.crop, segment
         self._place, self._read = runtime.load(STAGES.window), runtime.load(STAGES.read)
+        self._gate, self._numbers = Gate() if runtime.may_skip else None, runtime.read
+        self._last: tuple[Mouth, list[Array]] | None = None  # with the state that it left
 
     def __call__(self, frame: Array, landmarks: Array) -> tuple[Mouth, Array, Array, Array, Array]:
         """A uint8 (H, W, 3) camera frame, and the driver's (478, 3) mesh in its pixels.
@@ -48,10 +53,22 @@ class Segmenter:
         """
         matrix, lips, facing = self._place(landmarks[:MESH_POINTS, :2])
         window = self._crop(frame, matrix, SIDE)
-        layers, tongue, areas, covered = self._segment(frame, matrix, window)
-        pose, bared, tone, clarity = self._read(window, layers, matrix, facing)
-        mouth = Mouth(layers, tongue, areas, covered, pose, bared, tone, clarity, matrix, lips, facing)
-        return mouth, pose, pose[:1], bared, covered
+        if bare := self._still_bare(window):
+            mouth = replace(bare, matrix=matrix, lips=lips, facing=facing)
+        else:
+            layers, tongue, areas, covered = self._segment(frame, matrix, window)
+            pose, bared, tone, clarity = self._read(window, layers, matrix, facing)
+            mouth = Mouth(layers, tongue, areas, covered, pose, bared, tone, clarity, matrix, lips, facing)
+            self._last = (mouth, self._read.state) if self._gate else None
+        return mouth, mouth.pose, mouth.pose[:1], mouth.bared, mouth.covered
+
+    def _still_bare(self, window: Array) -> Mouth | None:
+        if not self._gate:
+            return None
+        last = self._last[0] if self._last and self._last[1] is self._read.state else None  # or it was reset
+        signs = (last.areas[:1], last.covered, last.bared) if last else ()
+        was_bare = bool(signs) and all(self._numbers(each)[0] < _NOTHING for each in signs)
+        return last if self._gate.is_unchanged(self._numbers(window), was_bare) else None
 
 
 class SmallSegment:

@@ -57,7 +57,7 @@ class FaceLock:
         self._others: deque[Sighting] = deque(maxlen=16)  # seen beside the driver
         self._strangers: deque[Sighting] = deque(maxlen=16)  # seen while the driver was away
         self._missed = 0
-        self._last: Face | None = None
+        self.last: Face | None = None
         self._first: Face | None = None
         self._newcomer: Face | None = None
         self._alive = self._searched = False
@@ -87,12 +87,12 @@ class FaceLock:
             self._strangers.clear()  # the driver may be among them
         self._missed = 0
         self._driver.append(sightings[chosen])
-        self._last = faces[chosen]
-        return self._last, False
+        self.last = faces[chosen]
+        return self.last, False
 
     def follow(self, frame: np.ndarray, landmarks: np.ndarray, dt: float) -> Face | None:
         """Note where the driver is. Returns a new driver if the locked face was a picture on the wall."""
-        self._last = face = Face(landmarks)
+        self.last = face = Face(landmarks)
         self._first = self._first or face
         self._since_s += dt
         if self._since_s < _REMEMBER_EVERY_S:
@@ -113,12 +113,12 @@ class FaceLock:
         self.reset()
         self._others.append(seen)
         self._driver.append(Sighting.of(frame, larger))
-        self._last, self._alive = larger, True
+        self.last, self._alive = larger, True
         return larger
 
     def _likeness(self, sighting: Sighting) -> float:
         """Above 0 if this may be the driver."""
-        if self._last is None:
+        if self.last is None:
             return sighting.size
         like_driver = max(float(sighting.look @ known.look) for known in self._driver)
         # A driver who comes back in other light looks like a stranger, and must not be locked out.
@@ -127,7 +127,7 @@ class FaceLock:
             stayed = sighting.near(other.centre, other.size, 0.5)
             if sighting.look @ other.look > (like_driver if stayed else max(like_driver, _SAME_LOOK)):
                 return 0.0
-        in_place = seated or sighting.near(self._last.centre, self._last.size, 0.8)
+        in_place = seated or sighting.near(self.last.centre, self.last.size, 0.8)
         return like_driver + 2 * in_place if in_place or like_driver > _SAME_LOOK else 0.0
 
     def _is_bystander(self, sighting: Sighting) -> bool:
@@ -143,8 +143,8 @@ class FaceLock:
         views = [*tile_views(width, height, _TILE_SHARE), whole_view(width, height, zoom=0.55)]
         if self._searched and not everywhere:
             views = [views[next(self._turns) % len(views)] for _ in range(_TILES_A_FRAME)]
-            if self._last is not None:
-                views.insert(0, SearchArea.around(self._last.centre, 4 * self._last.size))
+            if self.last is not None:
+                views.insert(0, SearchArea.around(self.last.centre, 4 * self.last.size))
         return [whole_view(width, height), *views]
 
 

@@ -59,7 +59,7 @@ def read_face(landmarks: np.ndarray) -> dict[str, float]:
 def agreement(driver: np.ndarray, avatar: np.ndarray, least_spread: float) -> tuple[float, float] | None:
     """The correlation and the slope of the avatar's signal on the driver's, if the driver's moves."""
     both = np.isfinite(driver + avatar)
-    if both.sum() < _LEAST_FRAMES or driver[both].std() < least_spread:
+    if both.sum() < _LEAST_FRAMES or driver[both].std() <= least_spread:
         return None
     (spread, shared), (_, own_spread) = np.cov(driver[both], avatar[both])
     return float(shared / np.sqrt(spread * own_spread + 1e-30)), float(shared / spread)

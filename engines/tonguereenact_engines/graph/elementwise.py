@@ -65,6 +65,11 @@ def _cast(node: Node) -> Any:
     return _function("trunc")(node)
 
 
+def _hard_sigmoid(node: Node) -> Any:
+    slope, middle = node.options.get("alpha", 0.2), node.options.get("beta", 0.5)
+    return _each(lambda x: (x * slope + middle).at_least(0).at_most(1))(node)
+
+
 def _leaky_relu(node: Node) -> Any:
     slope = node.options.get("alpha", 0.01)
     return _each(lambda x: x.compare(">", 0).choose(x, x * slope), 2)(node)
@@ -91,6 +96,7 @@ ELEMENTWISE: dict[str, Operator] = {
     "Relu": _each(lambda x: x.at_least(0)),
     "LeakyRelu": _leaky_relu,
     "Sigmoid": _each(lambda x: 1 / ((0 - x).apply("exp") + 1), SERIES_OPERATIONS),
+    "HardSigmoid": _hard_sigmoid,
     "HardSwish": _each(lambda x: x * (x * (1 / 6) + 0.5).at_least(0).at_most(1), 4),
     "Equal": _test("=="),
     "Less": _test("<"),

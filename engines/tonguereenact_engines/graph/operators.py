@@ -219,7 +219,7 @@ def _grid_sample(node: Node) -> object:
 
 OPERATORS: dict[str, Operator] = {
     **dict.fromkeys(
-        ["Identity", "Reshape", "Squeeze", "Unsqueeze"],
+        ["Identity", "Reshape", "Squeeze", "Unsqueeze", "Flatten"],
         lambda node: node.backend.reshaped(node.inputs[0], node.shape),
     ),
     "Transpose": lambda node: node.backend.transposed(node.inputs[0], node.options["perm"]),

@@ -46,6 +46,11 @@ class CompiledRunner(Runner):
         return self._executable([np.ascontiguousarray(array) for array in arguments])
 
 
+def was_compiled(stage: Stage, programs: Path) -> bool:
+    """Quickly, and so without a check of the file."""
+    return _path(stage, programs).exists()
+
+
 def stored_program(stage: Stage, programs: Path) -> Program | None:
     """None until the stage has been compiled for this processor."""
     path = _path(stage, programs)

@@ -1,1 +1,1 @@
-"""The proof on a real GPU: parity, then speed. Imports neither av nor aiortc."""
+"""The proof on a real GPU: parity, speed, then the commands. Imports neither av nor aiortc."""

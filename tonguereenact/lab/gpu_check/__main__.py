@@ -1,4 +1,4 @@
-"""Check the CUDA path against the CPU and eager torch, time it, and write the findings as JSON.
+"""Check the CUDA path against the CPU and eager torch, time it, try the commands, and write JSON.
 
 The exit status is 1 if a check fails. Speed is reported, and fails nothing.
 """
@@ -6,6 +6,8 @@ The exit status is 1 if a check fails. Speed is reported, and fails nothing.
 import argparse
 import json
 import sys
+import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +25,13 @@ from tonguereenact.core.torch_runtime import TorchRuntime
 from tonguereenact.cuda.availability import require_kernels
 from tonguereenact.cuda.runtime import CudaRuntime
 from tonguereenact.lab.gpu_check import parity, timing
+from tonguereenact.lab.gpu_check.commands import Commands, outcome
 from tonguereenact.reenactor import Reenactor
 from tonguereenact.tongue.layout import DEFAULT_STEPS
 from tonguereenact_stream.files.output import replacing
 from tonguereenact_stream.machine import hardware
 
-CAMERA = (1280, 720)
+CAMERA, FULL_HD = (1280, 720), (1920, 1080)
 _LEAST_DB = 40
 _REPLAY_DB = {"gsplat": 100, "fused": 70}  # the fused splat's sums are taken in no fixed order
 _STAGE_ERROR = 1e-3
@@ -41,6 +44,7 @@ def main() -> int:
     add("-o", "--output", type=Path, default=Path("gpu-check.json"), metavar="FILE.json")
     add("--clip", type=Path, default=assets.SAMPLE_DRIVER, metavar="FILE", help="default: the sample")
     add("--frames", type=int, nargs=2, metavar=("FIRST", "LAST"), help="those with the tongue out, from 0")
+    add("--kernels-only", action="store_true", help="leave out render, live, serve and train")
     args = parser.parse_args()
     try:
         if not args.output.parent.is_dir() or args.output.is_dir() or args.output.suffix.lower() != ".json":
@@ -51,7 +55,17 @@ def main() -> int:
         require_kernels()
     except InputError as error:
         parser.exit(2, f"{error}\n")
-    report = examine(frames)
+    with tempfile.TemporaryDirectory() as folder:
+        commands = Commands("cuda", Path(folder))
+        # First, so that all that follows runs on the engines.
+        engines = outcome(commands.build_engines, ["tensorrt" if find_spec("tensorrt") else "tensorrt_rtx"])
+        report = examine(frames, with_engines=not engines)
+        report["commands"] = {"build-engines": engines} | ({} if args.kernels_only else commands())
+    for name, result in report["commands"].items():
+        if "left_out" in result:
+            report["left_out"][name] = result["left_out"]
+        else:
+            report["failed" if "failed" in result else "passed"].append(name)
     with replacing(args.output) as draft:
         draft.write_text(json.dumps(report, indent=2) + "\n")
     print(args.output.read_text(), end="")
@@ -76,7 +90,7 @@ def read_driver(clip: Path, first: int, last: int) -> list[np.ndarray]:
     return frames + frames[-2:0:-1]
 
 
-def examine(frames: list[np.ndarray]) -> dict[str, Any]:
+def examine(frames: list[np.ndarray], with_engines: bool) -> dict[str, Any]:
     photo = load_image(assets.SAMPLE_PORTRAIT, PORTRAIT_SIDE)
 
     def open_on(runtime: Runtime, size: tuple[int, int] = (512, 512)) -> Reenactor:
@@ -86,17 +100,19 @@ def examine(frames: list[np.ndarray]) -> dict[str, Any]:
         {"gsplat": True, "fused": False} if CudaRuntime().paths["splat"] == "gsplat" else {"fused": False}
     )
     errors, pictures = parity.stage_errors(frames), parity.pictures(open_on, frames, splats)
-    checks = {"gsplat is built, and bins alike": "gsplat" in splats and parity.binning_equals_gsplats()}
+    checks = {"gsplat bins alike": parity.binning_equals_gsplats()} if "gsplat" in splats else {}
     checks |= {f"{stage} matches torch": error <= _STAGE_ERROR for stage, error in errors.items()}
     speed = {}
     for name, gsplat in splats.items():
         checks[f"{name}: matches the CPU"] = pictures[name]["graph_against_cpu_db"] >= _LEAST_DB
         checks[f"{name}: replay equals eager"] = pictures[name]["graph_against_eager_db"] >= _REPLAY_DB[name]
-        for size in ((512, 512), CAMERA):
+        for size in ((512, 512), CAMERA, FULL_HD):
             runtime, title = CudaRuntime(gsplat), f"{name} {size[0]}x{size[1]}"
             with open_on(runtime, size) as reenactor:
                 figures = timing.one_at_a_time(reenactor, frames, _FRAMES)
                 checks[f"{title}: allocates nothing"] = figures["allocations"] == 0 and reenactor.face_found
+                if with_engines:
+                    checks[f"{title}: runs on TensorRT"] = "TensorRT" in runtime.paths.values()
                 speed[title] = {
                     **figures,
                     "graph_ms": round(reenactor.stage_ms["graph"], 3),
@@ -113,6 +129,9 @@ def examine(frames: list[np.ndarray]) -> dict[str, Any]:
         "stage_errors": errors,
         "pictures": pictures,
         "speed": speed,
+        "left_out": {}
+        if "gsplat" in splats
+        else {"gsplat": "it is not built; run `tonguereenact build-engines`"},
         "passed": [name for name, passed in checks.items() if passed],
         "failed": [name for name, passed in checks.items() if not passed],
     }

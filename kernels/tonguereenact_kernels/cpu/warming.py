@@ -1,0 +1,26 @@
+"""Has numba compile the kernels before a picture needs them."""
+
+import numpy as np
+
+from tonguereenact_kernels.cpu import windows
+from tonguereenact_kernels.cpu.canvas import Canvas
+from tonguereenact_kernels.cpu.raster import rasterise
+from tonguereenact_kernels.gaussians import FIELDS, LANES, Gaussians
+
+
+def compile_kernels() -> None:
+    picture, matrix = np.zeros((8, 8, 3), np.uint8), np.eye(2, 3)
+    windows.blend(windows.crop(picture, matrix, 8), np.zeros((8, 8, 4)), matrix)
+    rasterise(np.zeros((0, 3, 3)), 8, 8)
+    whole, real = np.int32, np.float32
+    none = Gaussians(
+        corners=np.zeros((0, 3), whole),
+        layer=np.zeros(0, whole),
+        per_cell=np.zeros((0, 2, 2), real),
+        first=np.zeros(1, whole),
+        triangle=np.zeros(0, whole),
+        barycentric=np.zeros((0, 2), real),
+        values=np.zeros((0, LANES), real),
+        creases=np.zeros((0, 2), real),
+    )
+    Canvas().draw(none, np.zeros((0, FIELDS), real), picture)

@@ -1,0 +1,57 @@
+"""The first start, and those after it."""
+
+import json
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+
+from tonguereenact import FaceTracker, Reenactor, first_start
+from tonguereenact.assets import SAMPLE_PORTRAIT
+from tonguereenact.cli import main
+from tonguereenact.core.runtime import CpuRuntime
+from tonguereenact.tracking.models import triangles_path
+from tonguereenact_engines.llvm import runner
+
+
+@pytest.mark.slow
+def test_other_processes_fill_an_empty_cache_under_one_bar(tmp_path, monkeypatch, capsys):
+    models = triangles_path().parent
+    shutil.copytree(models, tmp_path / models.name)
+    monkeypatch.setenv("TONGUEREENACT_CACHE", str(tmp_path))
+    monkeypatch.setattr(runner, "_compile", None)  # nothing is left for this process
+    FaceTracker().close()
+    assert "100%" in capsys.readouterr().err
+    FaceTracker().close()
+    assert not capsys.readouterr().err
+
+
+def test_the_jobs_hold_every_stage_that_a_start_loads(monkeypatch, sample_tongue):
+    loaded, load = set(), CpuRuntime.load
+    monkeypatch.setattr(CpuRuntime, "load", lambda self, stage: loaded.add(stage.name) or load(self, stage))
+    with Reenactor.from_portrait(size=64) as reenactor:
+        reenactor(sample_tongue)
+    assert loaded == {stage.name for _, stages in first_start._JOBS.values() for stage in stages}
+
+
+def test_the_last_avatar_is_worn_again_only_if_nothing_about_it_has_changed(tmp_path, monkeypatch):
+    monkeypatch.setattr("tonguereenact.cli.last_avatar.cache_dir", lambda: tmp_path)
+
+    def render(*words):
+        command = ["render", SAMPLE_PORTRAIT, SAMPLE_PORTRAIT, "-o", tmp_path / "a.png", "--size", 96, *words]
+        assert main(list(map(str, command))) == 0
+        return (tmp_path / "a.png").read_bytes()
+
+    first = render()
+    assert render("--zoom", 2) != first == render()
+    monkeypatch.setattr("tonguereenact.reenactor.lift", None)
+    assert render() == first
+    assert len(list((tmp_path / "last-avatar").iterdir())) == 1
+
+
+def test_bench_reports_the_processors_time_and_draws_its_stages(tmp_path):
+    words = ["--track", "--duration", 0.5, "--chart", tmp_path / "a.svg", "--report", tmp_path / "a.json"]
+    assert main(["bench", *map(str, words)]) == 0
+    report = json.loads((tmp_path / "a.json").read_text())
+    assert report["processor_ms"] > 0 and report["cores"] > 0
+    assert {each.text for each in ElementTree.parse(tmp_path / "a.svg").iter()} >= set(report["stage_ms"])

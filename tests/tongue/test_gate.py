@@ -1,0 +1,33 @@
+"""The gate may spare the segmenter, but never at the cost of a tongue or a covered mouth."""
+
+import numpy as np
+import pytest
+
+from tonguereenact import FaceTracker
+from tonguereenact.tongue.gate import Gate
+from tonguereenact.tongue.layout import SIDE
+
+
+def tongues(frames):
+    with FaceTracker() as tracker:
+        return np.array([tracker(frame.rgb, frame.time).shapes["tongueOut"] for frame in frames])
+
+
+def test_a_tongue_comes_in_the_same_frame_as_with_no_gate(sample_clip, monkeypatch):
+    frames = sample_clip[:20] + sample_clip[112:140]
+    gated = tongues(frames)
+    monkeypatch.setattr(Gate, "is_unchanged", lambda *_: False)
+    assert gated.max() > 0.9
+    assert gated == pytest.approx(tongues(frames), abs=0.01)
+
+
+def test_noise_passes_for_the_same_and_a_small_new_patch_never_does():
+    random = np.random.default_rng(0)
+    for _ in range(30):
+        gate, skin = Gate(), np.full((SIDE, SIDE, 3), (190.0, 140, 120)) * random.uniform(0.4, 1.2)
+        x, y = random.integers(SIDE // 4, SIDE * 3 // 5, 2)
+        changed = skin.copy()
+        changed[y : y + 10, x : x + 14] *= (1, 0.7, 0.8)
+        first, second, third = (random.normal(each, 3).astype(np.uint8) for each in (skin, skin, changed))
+        assert [gate.is_unchanged(each, True) for each in (first, second, third)] == [False, True, False]
+        assert not gate.is_unchanged(third, False)
