@@ -15,8 +15,8 @@ from tonguereenact.core.images import ImageSource, is_image, load_image, save_im
 from tonguereenact_stream.files.formats import format_of
 from tonguereenact_stream.files.output import check_output
 from tonguereenact_stream.files.reader import VideoReader
-from tonguereenact_stream.files.transcode import Progress, transcode
-from tonguereenact_stream.media import Frame, Picture
+from tonguereenact_stream.files.transcode import Finish, Progress, transcode
+from tonguereenact_stream.media import Frame
 from tonguereenact_stream.meter import Meter
 
 if TYPE_CHECKING:
@@ -76,13 +76,13 @@ def render_file(
         with opened() as reenactor:
             reenactor.follow_cuts = True
 
-            def reenact(frame: Frame) -> Picture:
+            def begin(frame: Frame) -> Finish:
                 nonlocal faceless
-                picture = reenactor(frame.rgb, frame.time)
+                finish = reenactor.begin(frame.rgb, frame.time)
                 faceless += not reenactor.face_found
-                return picture
+                return finish
 
-            report = transcode(reader, output, reenactor.size, reenact, progress).report(reenactor)
+            report = transcode(reader, output, reenactor.size, begin, progress).report(reenactor)
     if faceless:
         logger.warning("no face in %d of %d frames; %s there", faceless, report["frames"], without_face)
     return report

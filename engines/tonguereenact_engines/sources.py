@@ -1,11 +1,13 @@
 """The files that a module is made from, found from its imports without running it."""
 
-import ast
 import hashlib
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+
+_IMPORT = re.compile(r"^ *(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def source_files(module: str) -> list[Path]:
@@ -50,17 +52,12 @@ def _locate(name: str) -> Path | None:
 
 @cache
 def _imports(path: Path) -> list[str]:
-    return list(_imported_in(ast.parse(path.read_bytes())))
-
-
-def _imported_in(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom) and node.module:
-        yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.expr):  # no import hides in an expression
-            yield from _imported_in(child)
+    """By a pattern, since parsing every file would slow each start. A name too many does no harm."""
+    modules = []
+    for package, listed in _IMPORT.findall(path.read_text("utf-8")):
+        names = re.findall(r"[\w.]+", listed)
+        modules += [package, *(f"{package}.{name}" for name in names)] if package else names
+    return modules
 
 
 def _data_files(folder: Path) -> list[Path]:

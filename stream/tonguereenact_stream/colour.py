@@ -131,8 +131,9 @@ def _fill(planes: list[np.ndarray], picture: Picture, matrix: int, flatten: bool
     for top in range(0, len(picture), _STRIP):
         strip = picture[top : top + _STRIP]
         rgb = flattened(strip) if flatten else cv2.cvtColor(strip, cv2.COLOR_RGBA2RGB)
-        luma, *colours = cv2.split(cv2.transform(rgb, _TO_YUV[matrix]))
-        planes[0][top : top + len(luma)] = luma
-        for full, plane in zip(colours, planes[1:], strict=False):
-            half = plane[top // 2 : (top + len(luma)) // 2]
-            half[:] = cv2.resize(full, half.shape[::-1], interpolation=cv2.INTER_AREA)
+        planes[0][top : top + len(rgb)] = cv2.extractChannel(cv2.transform(rgb, _TO_YUV[matrix]), 0)
+        half = cv2.transform(
+            cv2.resize(rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), _TO_YUV[matrix]
+        )
+        for channel in (1, 2):
+            planes[channel][top // 2 :][: len(half)] = cv2.extractChannel(half, channel)

@@ -26,7 +26,7 @@ SKIN = (200, 120, 90)
 
 def copy(source, output, size=(160, 128)):
     with VideoReader(source) as reader:
-        transcode(reader, output, size, lambda frame: frame.rgb)
+        transcode(reader, output, size, lambda frame: frame.rgb.copy)
     return output
 
 
@@ -234,7 +234,7 @@ def test_random_damage_gives_frames_or_one_line(tmp_path):
             (tmp_path / name).write_bytes(damaged)
             try:
                 with VideoReader(tmp_path / name) as reader:
-                    transcode(reader, tmp_path / "out.mp4", (64, 64), lambda _: plain(SKIN)[0])
+                    transcode(reader, tmp_path / "out.mp4", (64, 64), lambda _: plain(SKIN)[0].copy)
             except StreamError as error:
                 assert name in str(error)
             else:
@@ -409,7 +409,7 @@ peak, process = 0, psutil.Process()
 def watch(frame):
     global peak
     peak = max(peak, process.memory_info().rss)
-    return frame.rgb
+    return frame.rgb.copy
 with VideoReader(sys.argv[1]) as reader:
     transcode(reader, Path(sys.argv[2]), (256, 192), watch)
 print(peak)

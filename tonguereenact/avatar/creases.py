@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.interpolate import make_interp_spline
+import scipy
 
 from tonguereenact.avatar.atlas import PIXELS_A_WIDTH, SIDE, atlas_places, to_atlas
 from tonguereenact.avatar.painting import blur, smoothstep
@@ -131,7 +131,7 @@ def _grooves() -> tuple[np.ndarray, np.ndarray]:
 def _line(path: np.ndarray) -> np.ndarray:
     """A curve of unit width that fades out at both ends."""
     along = np.linspace(0, 1, 400)
-    points = to_atlas(make_interp_spline(np.linspace(0, 1, len(path)), path, k=2)(along))
+    points = to_atlas(scipy.interpolate.make_interp_spline(np.linspace(0, 1, len(path)), path, k=2)(along))
     ink = np.linalg.norm(np.gradient(points, axis=0), axis=1) * np.sin(np.pi * along).clip(0) ** 0.7
     return np.histogram2d(points[:, 1], points[:, 0], SIDE, [(0, SIDE)] * 2, weights=ink)[0].astype(
         np.float32

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from tonguereenact.avatar.framing import FramedPhoto
 from tonguereenact.avatar.outlines import EYE_LOOPS
@@ -89,5 +89,5 @@ def _lid_shifts(
     reach = np.cumprod(eyeball.reshape(len(outline), -1), 1).sum(1) * steps[1]
     reach[reach > steps[-1]] = 0  # a white that never ends is a highlight on the skin
     # A ray that the iris stopped follows its neighbours.
-    reach = ndimage.grey_closing(reach, 3, mode="wrap") + 0.04 * radius
+    reach = scipy.ndimage.grey_closing(reach, 3, mode="wrap") + 0.04 * radius
     return reach[:, None] * outward

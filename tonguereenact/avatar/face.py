@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from tonguereenact.avatar.accessories import covered_forehead, wears_glasses
 from tonguereenact.avatar.binding import SOLID_COVER, Patch
@@ -78,7 +78,7 @@ def surface_of(
 ) -> FaceSurface:
     owner, depth = rasterise(points[topology.triangles()], *framed.shape)
     filled = fill_smoothly(np.where(owner >= 0, depth, 0)[..., None].repeat(2, 2), owner >= 0)[..., 0]
-    whole = ndimage.binary_fill_holes((owner >= 0) | polygon(points[topology.OVAL], framed.shape))
+    whole = scipy.ndimage.binary_fill_holes((owner >= 0) | polygon(points[topology.OVAL], framed.shape))
     return FaceSurface(points, mobility, reach, glasses, gap, depth_inside(whole), filled)
 
 

@@ -2,8 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import spsolve
+import scipy
 
 from tonguereenact.avatar.painting import blur, depth_inside, polygon, resized, smoothstep
 from tonguereenact.tracking import topology
@@ -49,13 +48,15 @@ def _seeds(people: list[np.ndarray], solid: np.ndarray) -> np.ndarray:
 
 def _walk(photo: np.ndarray, solid: np.ndarray, mine: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     height, width = solid.shape
-    across, down = (sparse.diags([-1.0, 1.0], [0, 1], (side - 1, side)) for side in (width, height))
-    steps = sparse.vstack(
-        [sparse.kron(sparse.identity(height), across), sparse.kron(down, sparse.identity(width))]
+    across, down = (scipy.sparse.diags([-1.0, 1.0], [0, 1], (side - 1, side)) for side in (width, height))
+    steps = scipy.sparse.vstack(
+        [
+            scipy.sparse.kron(scipy.sparse.identity(height), across),
+            scipy.sparse.kron(down, scipy.sparse.identity(width)),
+        ]
     )
     alike = np.exp(-np.linalg.norm(steps @ photo.reshape(-1, 3).astype(float), axis=1) / _EDGE)
-    links = sparse.diags((alike + 0.002) * (abs(steps) @ solid.ravel() / 2) ** 4 + 1e-5)
+    links = scipy.sparse.diags((alike + 0.002) * (abs(steps) @ solid.ravel() / 2) ** 4 + 1e-5)
     hold = 100.0 * (mine | theirs).ravel() + 1e-9
-    return spsolve((steps.T @ links @ steps + sparse.diags(hold)).tocsc(), hold * theirs.ravel()).reshape(
-        solid.shape
-    )
+    system = (steps.T @ links @ steps + scipy.sparse.diags(hold)).tocsc()
+    return scipy.sparse.linalg.spsolve(system, hold * theirs.ravel()).reshape(solid.shape)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import CubicSpline, RBFInterpolator
+import scipy
 
 from tonguereenact.tracking import anatomy, topology
 from tonguereenact.tracking.placement import Placement
@@ -73,7 +73,7 @@ def upright(across: complex, origin: complex) -> Placement:
 def bent_to(landmarks: np.ndarray, outlines: Outlines) -> np.ndarray:
     """The landmarks, moved smoothly so that they have these outlines."""
     width, own = Placement.of(landmarks).width, np.concatenate(outlines_of(landmarks))
-    bend = RBFInterpolator(own / width, np.concatenate(outlines) - own, smoothing=1e-4)
+    bend = scipy.interpolate.RBFInterpolator(own / width, np.concatenate(outlines) - own, smoothing=1e-4)
     moved = landmarks + np.pad(bend(landmarks[:, :2] / width), ((0, 0), (0, 1)))
     # Shut lips lie on each other, so no smooth bend can part them.
     lacking = outlines.mouth - outlines_of(moved).mouth
@@ -92,5 +92,8 @@ def through(knots: np.ndarray, places: list[int], count: int) -> np.ndarray:
     """A loop of `count` points that has the knots at these places, and a corner at each end."""
     half, closed = len(places) // 2, np.vstack([knots, knots[:1]])
     sides = (slice(half + 1), slice(half, None))
-    splines = (CubicSpline([*places, count][side], closed[side], bc_type="natural") for side in sides)
+    splines = (
+        scipy.interpolate.CubicSpline([*places, count][side], closed[side], bc_type="natural")
+        for side in sides
+    )
     return np.vstack([spline(np.arange(spline.x[0], spline.x[-1])) for spline in splines])

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy import ndimage
+import scipy
 
 Box = tuple[slice, slice]  # rows, then columns
 
@@ -72,7 +72,7 @@ def distance_to_loops(loops: list[np.ndarray], shape: tuple[int, ...]) -> np.nda
 
 def sample(image: np.ndarray, points: np.ndarray) -> np.ndarray:
     """One channel's values at (N, 2) points."""
-    return ndimage.map_coordinates(image, points[:, 1::-1].T - 0.5, order=1, mode="nearest")
+    return scipy.ndimage.map_coordinates(image, points[:, 1::-1].T - 0.5, order=1, mode="nearest")
 
 
 def fill_smoothly(image: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -86,7 +86,7 @@ def fill_with_texture(image: np.ndarray, known: np.ndarray, reach: float) -> np.
     smooth = fill_smoothly(image, known)
     if known.all() or not known.any():
         return smooth
-    distance, nearest = ndimage.distance_transform_edt(~known, return_indices=True)
+    distance, nearest = scipy.ndimage.distance_transform_edt(~known, return_indices=True)
     here = np.indices(known.shape, np.float32)
     # Blurred, so that the mirror follows the edge's course and not each of its steps.
     rows, columns = (

@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.interpolate import RegularGridInterpolator
-from scipy.sparse.linalg import spsolve
-from scipy.spatial.distance import cdist
+import scipy
 
 from tonguereenact.avatar.cutout import Cutout
 from tonguereenact.avatar.face import FaceSurface
@@ -32,9 +29,8 @@ class Sheet:
         """(2, N): the depth and the recess under these points."""
         grid = np.column_stack([self.points, self.recess]).reshape(GRID, GRID, 4)
         axes = grid[:, 0, 1], grid[0, :, 0]
-        return RegularGridInterpolator(axes, grid[..., 2:], bounds_error=False, fill_value=None)(
-            points[:, 1::-1]
-        ).T
+        between = scipy.interpolate.RegularGridInterpolator
+        return between(axes, grid[..., 2:], bounds_error=False, fill_value=None)(points[:, 1::-1]).T
 
 
 def grid_triangles(rows: int, columns: int) -> np.ndarray:
@@ -72,10 +68,11 @@ def lay_sheet(framed: FramedPhoto, cutout: Cutout, face: FaceSurface) -> Sheet:
     )
     steps = _steps()
     # Pull passes through the person, and hardly through air.
-    links = sparse.diags((abs(steps) @ person / 2) ** 2 + 0.01)
+    links = scipy.sparse.diags((abs(steps) @ person / 2) ** 2 + 0.01)
     follows_head = smoothstep(_settle(steps.T @ links @ steps, 1e3 * (head | body), head), 0.05, 1)
 
-    closeness = (cdist(points, framed.landmarks[topology.OVAL, :2]) / unit + 0.02) ** -4
+    distances = scipy.spatial.distance.cdist(points, framed.landmarks[topology.OVAL, :2])
+    closeness = (distances / unit + 0.02) ** -4
     closeness /= closeness.sum(1, keepdims=True)
 
     # A stiff skin, pinned to the face, to its outline, and at the silhouette to the skull's centre.
@@ -115,13 +112,13 @@ def _grid_lines(occupied: np.ndarray, centre: float, unit: float) -> np.ndarray:
     return np.interp(np.linspace(density[0], density[-1], GRID), density, places)
 
 
-def _steps() -> sparse.csr_matrix:
+def _steps() -> "scipy.sparse.csr_matrix":
     """The differences between neighbours on the grid."""
-    step, same = sparse.diags([-1.0, 1.0], [0, 1], (GRID - 1, GRID)), sparse.identity(GRID)
-    return sparse.vstack([sparse.kron(same, step), sparse.kron(step, same)]).tocsr()
+    step, same = scipy.sparse.diags([-1.0, 1.0], [0, 1], (GRID - 1, GRID)), scipy.sparse.identity(GRID)
+    return scipy.sparse.vstack([scipy.sparse.kron(same, step), scipy.sparse.kron(step, same)]).tocsr()
 
 
-def _settle(stiffness: sparse.csr_matrix, hold: np.ndarray, target: np.ndarray) -> np.ndarray:
+def _settle(stiffness: "scipy.sparse.csr_matrix", hold: np.ndarray, target: np.ndarray) -> np.ndarray:
     """The values that a stiff grid takes when springs of strength `hold` pull it to `target`."""
     hold = hold + 1e-6
-    return spsolve((stiffness + sparse.diags(hold)).tocsc(), hold * target)
+    return scipy.sparse.linalg.spsolve((stiffness + scipy.sparse.diags(hold)).tocsc(), hold * target)

@@ -1,5 +1,6 @@
 """The command line: one file a command, each with `add_arguments(parser)` and `run(args)`."""
 
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -9,6 +10,8 @@ INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. Without `argv`, the process is taken to end with it."""
+    if argv is None:
+        gc.set_threshold(20_000)  # at the usual one, the imports spend a tenth of a start in collecting
     try:
         try:
             from tonguereenact.cli.dispatch import dispatch  # here, so that Ctrl-C finds us while it loads

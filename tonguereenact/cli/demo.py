@@ -26,8 +26,8 @@ def run(args: argparse.Namespace) -> int:
     from tonguereenact.avatar.backgrounds import is_transparent
     from tonguereenact_stream.files.formats import format_of
     from tonguereenact_stream.files.reader import VideoReader
-    from tonguereenact_stream.files.transcode import progress_bar, transcode
-    from tonguereenact_stream.media import Frame, Picture
+    from tonguereenact_stream.files.transcode import Finish, progress_bar, transcode
+    from tonguereenact_stream.media import Frame
     from tonguereenact_stream.pictures import letterbox, with_alpha
 
     format_of(args.output, is_transparent(args.background))
@@ -35,11 +35,9 @@ def run(args: argparse.Namespace) -> int:
     with VideoReader(assets.SAMPLE_DRIVER) as reader, options.open_reenactor(args, None) as reenactor:
         width, height = reenactor.size
 
-        def side_by_side(frame: Frame) -> Picture:
-            driver = letterbox(frame.rgb, (height, height))
-            return np.hstack(
-                [with_alpha(driver) if reenactor.transparent else driver, reenactor(frame.rgb, frame.time)]
-            )
+        def side_by_side(frame: Frame) -> Finish:
+            driver, finish = letterbox(frame.rgb, (height, height)), reenactor.begin(frame.rgb, frame.time)
+            return lambda: np.hstack([with_alpha(driver) if reenactor.transparent else driver, finish()])
 
         with progress_bar() as progress:
             meter = transcode(reader, args.output, (height + width, height), side_by_side, progress)

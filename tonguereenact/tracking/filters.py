@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
+import scipy
 import torch
-from scipy.linalg import block_diag
 from torch import Tensor, nn
 
 from tonguereenact.core.tensors import constant
@@ -75,7 +75,7 @@ class FaceFilter(nn.Module):
             for stem, each in group.items():
                 scatter[[name.startswith(stem) for name in names]] = each
         pose = np.full((POSE, POSE), 1 / POSE)
-        self.sensing = constant(block_diag(pose / _POSE_EDGE, groups / _READING_EDGE))
+        self.sensing = constant(scipy.linalg.block_diag(pose / _POSE_EDGE, groups / _READING_EDGE))
         self.scatter = constant(np.concatenate([_POSE_SCATTER, scatter]))
 
     def forward(

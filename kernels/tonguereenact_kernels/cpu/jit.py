@@ -8,6 +8,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 _SOURCES = hashlib.sha256(
     b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix))
@@ -19,11 +20,13 @@ class _Cache(FunctionCache):
         return (*super()._index_key(signature, codegen), _SOURCES)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # numba itself would first import all that compiling needs
         try:
-            return super().load_overload(signature, context)
+            with self._guard_against_spurious_io_errors():
+                return self._load_overload(signature, context)
         except (pickle.UnpicklingError, EOFError):  # cut short, so it is compiled again
             self.flush()
-            return None
+        return None
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:

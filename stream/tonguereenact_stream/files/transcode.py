@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,26 +17,28 @@ from tonguereenact_stream.media import Frame, Picture, Size
 from tonguereenact_stream.meter import Meter
 
 Progress = Callable[[int, int | None], object]  # takes the frames done, and those expected if the file says
+Finish = Callable[[], Picture]
 
 
 def transcode(
     reader: VideoReader,
     output: Path,
     size: Size,
-    change: Callable[[Frame], Picture],
+    begin: Callable[[Frame], Finish],
     progress: Progress | None = None,
 ) -> Meter:
+    """Each frame is begun on another thread, while the one before it is finished and written."""
     meter = Meter()
     total = reader.expected_frames
     with (
         VideoWriter(output, size, reader.rate, time_base=reader.time_base) as writer,
         Soundtrack(reader.path) as soundtrack,
+        ThreadPoolExecutor(1, "begin") as thread,
     ):
         carry_audio_until = _audio_carrier(soundtrack, writer)
-        for frame in reader:
-            started = time.perf_counter()
+        for frame, started, finish in _one_ahead(thread, reader, begin):
             meter.count_capture(started)
-            picture = change(frame)
+            picture = finish()
             changed = time.perf_counter()
             writer.write(picture, frame.time)
             carry_audio_until(frame.time)
@@ -62,6 +65,17 @@ def progress_bar(note: Callable[[], str] | None = None) -> Iterator[Progress]:
             bar.update(done - bar.n)
 
         yield show
+
+
+def _one_ahead(
+    thread: ThreadPoolExecutor, reader: VideoReader, begin: Callable[[Frame], Finish]
+) -> Iterator[tuple[Frame, float, Finish]]:
+    begun: list[tuple[Frame, float, Finish]] = []  # at most one
+    for frame in reader:
+        started, beginning = time.perf_counter(), thread.submit(begin, frame)
+        yield from begun
+        begun = [(frame, started, beginning.result())]
+    yield from begun
 
 
 def _audio_carrier(soundtrack: Soundtrack, writer: VideoWriter) -> Callable[[float], None]:

@@ -2,8 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy import ndimage
-from scipy.optimize import differential_evolution
+import scipy
 
 from tonguereenact.avatar.outlines import MOUTH_KNOTS, Outlines, outlines_of
 from tonguereenact.avatar.painting import blur, depth_inside, polygon, sample, smoothstep
@@ -91,7 +90,7 @@ def _eye(face: _LevelFace, guess: np.ndarray) -> tuple[np.ndarray, float]:
     centre = guess.mean(0)
     reach = np.array([[-0.09, 0.09], [-0.05, 0.1], [0.07, 0.19], [0.03, 0.16], [0.02, 0.14]]) * _UNIT
     bounds = [*(reach[:2] + centre[:, None]), *reach[2:], (-0.3, 0.3), (-0.3, 0.3)]
-    best = differential_evolution(
+    best = scipy.optimize.differential_evolution(
         lambda shapes: -score(shapes.reshape(len(bounds), -1)),
         bounds,
         maxiter=45,
@@ -116,13 +115,14 @@ def _with_all(oval: np.ndarray, masks: list[np.ndarray]) -> np.ndarray:
     beyond, disc = depth_inside(~eye), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (4, 4))
     near = beyond < _PAST_OVAL * _UNIT  # a piece that lies mostly further off is hair
     for mask in masks:
-        thick = ndimage.binary_opening(mask, disc)  # a thin line would join it to the hair
-        pieces, _ = ndimage.label(thick & (beyond > 1))
-        touching = np.setdiff1d(pieces[ndimage.binary_dilation(eye, iterations=3)], 0)
+        thick = scipy.ndimage.binary_opening(mask, disc)  # a thin line would join it to the hair
+        pieces, _ = scipy.ndimage.label(thick & (beyond > 1))
+        touching = np.setdiff1d(pieces[scipy.ndimage.binary_dilation(eye, iterations=3)], 0)
         eye |= np.isin(pieces, [each for each in touching if near[pieces == each].mean() > 0.75]) & near
-    hull = cv2.convexHull(np.argwhere(ndimage.binary_dilation(eye))[:, ::-1].astype(np.float32) + 0.5)[:, 0]
+    pixels = np.argwhere(scipy.ndimage.binary_dilation(eye))
+    hull = cv2.convexHull(pixels[:, ::-1].astype(np.float32) + 0.5)[:, 0]
     left, right = hull[hull[:, 0].argmin()], hull[hull[:, 0].argmax()]
-    rim = ndimage.zoom(np.vstack([hull, hull[:1]]), (20, 1), order=1)
+    rim = scipy.ndimage.zoom(np.vstack([hull, hull[:1]]), (20, 1), order=1)
     span = right - left
     along, across = np.linalg.solve(np.array([span, [-span[1], span[0]]]).T, (rim - left).T)
     places = (1 - np.cos(np.arange(8) * np.pi / 4)) / 2
@@ -169,11 +169,11 @@ def _mouth(face: _LevelFace, guess: np.ndarray, between_eyes: np.ndarray) -> np.
     away = np.hypot((columns - centre[0]) / 0.27, (rows - centre[1]) / 0.19) / _UNIT
     near = (away < 1) & (rows > between_eyes[1] + 0.12 * _UNIT)
     marks = unlike > np.clip(0.15 * unlike[away < 0.5].max(), 4, 7)
-    pieces, count = ndimage.label(marks)
+    pieces, count = scipy.ndimage.label(marks)
     labels = np.setdiff1d(np.arange(1, count + 1), pieces[~near])  # the jaw's line runs on
     if not len(labels):
         return None
-    weights = ndimage.sum_labels(unlike * (1 - away).clip(0) ** 2, pieces, labels)
+    weights = scipy.ndimage.sum_labels(unlike * (1 - away).clip(0) ** 2, pieces, labels)
     largest = pieces == labels[weights.argmax()]
     # Teeth or a gap may part a mouth's line.
     beside = cv2.dilate(largest.astype(np.uint8), np.ones((int(0.04 * _UNIT), int(0.13 * _UNIT)))) > 0

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy.interpolate import CubicSpline
+import scipy
 
 from tonguereenact.avatar.outlines import (
     EYE_LOOPS,
@@ -45,7 +45,7 @@ def drawn_mesh(image: np.ndarray, outlines: Outlines) -> np.ndarray:
         pin(EYE_LOOPS[0][eye], around - outward * _lashes(image, around, outward, unit)[:, None])
         for rows in EYE_LOOPS[1:]:
             pin(rows[eye], around + outward * _PAST_LASHES * unit)
-        line = CubicSpline([0, 2, 4], brow)(np.arange(5))
+        line = scipy.interpolate.CubicSpline([0, 2, 4], brow)(np.arange(5))
         # A brow that touches the lashes would fold the mesh.
         lashes = around[:9] if eye == 0 else around[8::-1]
         line -= np.outer(((line - lashes[::2]) @ down + 2.5 * _BROW * unit).clip(0), down)
@@ -101,7 +101,7 @@ def _oval(place: Placement, jaw: np.ndarray, features: np.ndarray) -> np.ndarray
     inner, jaw = (place.to_face(np.pad(each, ((0, 0), (0, 1))))[:, :2] for each in (features, jaw))
     oval = anatomy.mean_face()[topology.OVAL, :2].astype(float)
     oval[:, 1] *= min(inner[:, 1].min() - 0.12, -0.4) / oval[0, 1]
-    oval[8:29] = CubicSpline(JAW_KNOTS[::-1], jaw[::-1])(np.arange(8, 29))
+    oval[8:29] = scipy.interpolate.CubicSpline(JAW_KNOTS[::-1], jaw[::-1])(np.arange(8, 29))
     middle = inner.mean(0)
     rays = (oval - middle) / np.hypot(*(oval - middle).T)[:, None]
     along, across = rays @ (inner - middle).T, np.abs(rays[:, ::-1] * (1, -1) @ (inner - middle).T)
