@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from tonguereenact import FaceTracker
+from tonguereenact.core.runtime import CpuRuntime
 from tonguereenact.tongue.gate import Gate
 from tonguereenact.tongue.layout import SIDE
+from tonguereenact.tongue.transfer import Segmenter
+from tonguereenact.tracking.still import StillTracker
 
 
 def tongues(frames):
@@ -31,3 +34,21 @@ def test_noise_passes_for_the_same_and_a_small_new_patch_never_does():
         first, second, third = (random.normal(each, 3).astype(np.uint8) for each in (skin, skin, changed))
         assert [gate.is_unchanged(each, True) for each in (first, second, third)] == [False, True, False]
         assert not gate.is_unchanged(third, False)
+
+
+@pytest.mark.parametrize(
+    ("areas", "covered", "wanted"),
+    [((0, 0), 0, 2), ((0, 0.002), 0, 12), ((0.002, 0.002), 0, 12), ((0, 0), 0.5, 12)],
+)
+def test_only_a_shut_mouth_in_plain_sight_is_spared(sample_clip, areas, covered, wanted):
+    frame, calls = sample_clip[0].rgb, []
+
+    def segment(*_):
+        calls.append(1)
+        found = np.zeros((1, 5, SIDE, SIDE)), np.zeros((SIDE, SIDE)), areas, [covered]
+        return [np.array(each, np.float32) for each in found]
+
+    segmenter, landmarks = Segmenter(CpuRuntime(), segment), StillTracker().landmarks(frame)
+    for _ in range(12):
+        segmenter(frame, landmarks.astype(np.float32))
+    assert len(calls) == wanted

@@ -1,4 +1,4 @@
-"""Spares the segmenter a mouth that it has just found bare, for as long as that looks the same."""
+"""Spares the segmenter a mouth that it has just found shut, for as long as that looks the same."""
 
 import cv2
 import numpy as np

@@ -66,8 +66,9 @@ class Segmenter:
         if not self._gate:
             return None
         last = self._last[0] if self._last and self._last[1] is self._read.state else None  # or it was reset
-        signs = (last.areas[:1], last.covered, last.bared) if last else ()
-        was_bare = bool(signs) and all(self._numbers(each)[0] < _NOTHING for each in signs)
+        # The whole mouth's area counts, since a tongue that is still in doubt shows only there.
+        signs = (last.areas, last.covered, last.bared) if last else ()
+        was_bare = bool(signs) and all(self._numbers(each).max() < _NOTHING for each in signs)
         return last if self._gate.is_unchanged(self._numbers(window), was_bare) else None
 
 

@@ -1,4 +1,6 @@
 import json
+import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -6,6 +8,7 @@ from tests.lab.vlm.tiny import blank_study, made_up_verdict
 from tonguereenact import InputError
 from tonguereenact.cli import main
 from tonguereenact.lab.vlm.folder import StudyFolder, Tuning
+from tonguereenact.lab.vlm.form import Form
 from tonguereenact.lab.vlm.verdicts import parse_verdict
 
 GOOD = (
@@ -79,3 +82,34 @@ def test_version_1_is_read_and_another_is_refused_by_name(tmp_path):
         rating.write_text(text)
         with pytest.raises(InputError, match=f"00003.json is (of )?{cause}"):
             StudyFolder(tmp_path).ratings()
+
+
+def test_the_judge_stands_beside_its_untuned_self_and_chance_and_a_models_ratings_say_so(tmp_path, capsys):
+    study, rating = blank_study(tmp_path, 2), parse_verdict(GOOD)
+    tuning = Tuning(name="0", model="m", training=[0], validation=[1], losses=[], validation_loss=1.0)
+    study.save_tuning(tuning)
+    for number in (0, 1):
+        study.save_rating(number, rating, "a rating model")
+    study.save_answer(tuning, 1, GOOD)
+    study.save_answer(tuning, 1, GOOD.replace("5", "1"), tuned=False)
+
+    assert main(["vlm-table", str(tmp_path), "--report", str(tmp_path / "table.json")]) == 0
+    report = json.loads((tmp_path / "table.json").read_text())
+    errors = [report[judge]["rating_error"] for judge in ("validation", "untuned", "commonest", "chance")]
+    assert errors == pytest.approx([0, 1, 1.5, 2])
+    assert "2 of the ratings are model-labelled too, by a rating model" in capsys.readouterr().out
+
+
+def test_whatever_is_chosen_within_the_form_is_a_verdict():
+    texts = ["<end>", "Sure", '":', "true", "tongue", *map(chr, range(32, 127))]
+
+    class Tokenizer(SimpleNamespace):
+        def __len__(self):
+            return len(texts)
+
+    form = Form(Tokenizer(eos_token_id=0, batch_decode=lambda rows: [texts[token] for (token,) in rows]))
+    for seed in range(10):
+        tokens, chooser = [], random.Random(seed)
+        while token := chooser.choice(form.next_tokens(tokens)):
+            tokens.append(token)
+        assert parse_verdict("".join(texts[token] for token in tokens))
