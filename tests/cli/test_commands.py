@@ -164,7 +164,8 @@ def test_bench_reports_its_figures_and_the_hardware(run, fake):
         "--no-comparison",
     )
     assert result.status == 0
-    assert report().keys() == REPORT_KEYS | {"resident_mb", "size", "target_fps", "first_frame_s", "hardware"}
+    added = {"resident_mb", "size", "target_fps", "first_frame_s", "hardware", "processor_ms", "cores"}
+    assert report().keys() == REPORT_KEYS | added
     assert report()["frames"] > 0
     assert fake.made[0].last_size == (1280, 720)
     assert report()["hardware"] in result.out
@@ -232,7 +233,7 @@ def test_help_lists_every_command_with_the_everyday_ones_first(run, capfd):
         run("--help")
     text = capfd.readouterr().out
     listed = re.findall(r"^  ([a-z-]+)  +[A-Z]", text, re.MULTILINE)
-    assert sorted(listed) == sorted(set(COMMANDS)) and len(listed) == 16
+    assert sorted(listed) == sorted(set(COMMANDS)) and len(listed) == 18
     assert text.index("everyday") < text.index("  render") < text.index("research") < text.index("  train")
 
 

@@ -1,6 +1,7 @@
 """Loads any of transformers' image-text models, by its name on Hugging Face or from a folder."""
 
 import hashlib
+from functools import wraps
 from typing import Any
 
 import torch
@@ -63,6 +64,7 @@ def remember_pictures(model: Any) -> None:
     if not (look := getattr(tower, "get_image_features", None)):
         return
 
+    @wraps(look)  # transformers chooses the arguments by its signature
     def remembering(pixel_values: torch.Tensor, *more: Any, **named: Any) -> Any:
         key = hashlib.sha256(pixel_values.float().numpy().tobytes()).digest()
         if key not in seen:
