@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from tonguereenact.tracking.detector import SearchArea, tile_views, whole_view
+from tonguereenact.tracking.empty_room import EmptyRoom
 from tonguereenact.tracking.stages import MESH_SIDE
 from tonguereenact.tracking.still import Face, StillTracker, smooth_crop, window_around
 
@@ -56,7 +57,7 @@ class FaceLock:
         self._driver: deque[Sighting] = deque(maxlen=40)
         self._others: deque[Sighting] = deque(maxlen=16)  # seen beside the driver
         self._strangers: deque[Sighting] = deque(maxlen=16)  # seen while the driver was away
-        self._missed = 0
+        self._missed, self._room = 0, EmptyRoom()
         self.last: Face | None = None
         self._first: Face | None = None
         self._newcomer: Face | None = None
@@ -65,8 +66,10 @@ class FaceLock:
 
     def search(self, frame: np.ndarray) -> tuple[Face | None, bool]:
         """The driver, and whether it is a new one. All of the first frame is searched, and part of others."""
-        faces = self._tracker.faces_in(frame, self._views(frame))
+        faces = [] if self._room.needs_no_search(frame) else self._tracker.faces_in(frame, self._views(frame))
         self._searched = True
+        if faces:
+            self._room = EmptyRoom()
         if not self._driver and faces:
             # Everyone else in sight now is known not to be the driver.
             faces = self._tracker.faces_in(frame, self._views(frame, everywhere=True), known=faces)
