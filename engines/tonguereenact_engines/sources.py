@@ -53,7 +53,7 @@ def _locate(name: str) -> Path | None:
 @cache
 def _imports(path: Path) -> list[str]:
     """By a pattern, since parsing every file would slow each start. A name too many does no harm."""
-    modules = []
+    modules: list[str] = []
     for package, listed in _IMPORT.findall(path.read_text("utf-8")):
         names = re.findall(r"[\w.]+", listed)
         modules += [package, *(f"{package}.{name}" for name in names)] if package else names
