@@ -29,7 +29,8 @@ class Format:
 _H264 = Codecs(
     video="libx264",
     options={"preset": "veryfast", "crf": "17", "bf": "0"},
-    live_options={"preset": "ultrafast", "tune": "zerolatency", "crf": "19", "g": "60"},
+    # A fixed quantiser needs no look at the frame first, which is a third of the work.
+    live_options={"preset": "ultrafast", "tune": "zerolatency", "qp": "15", "g": "60"},
     audio="aac",
     audio_options={"aac_coder": "fast"},  # FFmpeg 9.1's other coders can loop for ever on a pure tone
     copied_audio=("aac",),
