@@ -15,12 +15,11 @@ from tonguereenact.core.images import ImageSource, is_image, load_image, save_im
 from tonguereenact_stream.files.formats import format_of
 from tonguereenact_stream.files.output import check_output
 from tonguereenact_stream.files.reader import VideoReader
-from tonguereenact_stream.files.transcode import Finish, Progress, transcode
-from tonguereenact_stream.media import Frame
+from tonguereenact_stream.files.transcode import Progress, transcode
 from tonguereenact_stream.meter import Meter
 
 if TYPE_CHECKING:
-    from tonguereenact import Reenactor
+    from tonguereenact import Face, Reenactor
 
 Opener = Callable[[], AbstractContextManager["Reenactor"]]
 
@@ -71,18 +70,20 @@ def render_file(
     if is_image(driving):
         return _render_still(opened, driving, output, alpha, progress)
     faceless = 0
+
+    def count(face: "Face") -> None:
+        nonlocal faceless
+        faceless += not face.found
+
     with VideoReader(driving) as reader:
         format_of(output, alpha)
         with opened() as reenactor:
-            reenactor.follow_cuts = True
-
-            def begin(frame: Frame) -> Finish:
-                nonlocal faceless
-                finish = reenactor.begin(frame.rgb, frame.time)
-                faceless += not reenactor.face_found
-                return finish
-
-            report = transcode(reader, output, reenactor.size, begin, progress).report(reenactor)
+            # Not by `face_found` after `begin`: a GPU knows that only once the frame is done.
+            reenactor.follow_cuts, reenactor.on_face = True, count
+            meter = transcode(
+                reader, output, reenactor.size, lambda frame: reenactor.begin(frame.rgb, frame.time), progress
+            )
+            report = meter.report(reenactor)
     if faceless:
         logger.warning("no face in %d of %d frames; %s there", faceless, report["frames"], without_face)
     return report

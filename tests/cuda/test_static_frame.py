@@ -1,5 +1,7 @@
 """The very function that a GPU captures, on CPU tensors."""
 
+from contextlib import nullcontext
+
 import cv2
 import numpy as np
 import pytest
@@ -16,11 +18,13 @@ from tonguereenact.cuda.static_frame import StaticFrame
 from tonguereenact.cuda.static_runtime import StaticRuntime
 from tonguereenact.frame.algorithm import Options, algorithm
 from tonguereenact.lab.gpu_check.events import decibels, play_events, worst
+from tonguereenact.rendering import render_file
 from tonguereenact.tongue.layout import DEFAULT_STEPS
 from tonguereenact.tongue.stages import STAGES
 from tonguereenact_engines.eager import EagerRunner
 from tonguereenact_engines.tensorrt.library import EngineError
 from tonguereenact_kernels.tiles.binning import bin_boxes
+from tonguereenact_stream import VideoWriter
 
 SIZE = (160, 160)
 
@@ -94,6 +98,19 @@ def test_it_reads_nothing_back(posable):
 def test_frames_in_flight_give_the_same_pictures_in_any_order(static, on_cpu, tongue_frames):
     draws = [static.begin(frame, index / 30) for index, frame in enumerate(tongue_frames[:3])]
     assert min(decibels(draws[index](), on_cpu[index].picture) for index in (2, 0, 1)) > 42
+
+
+def test_render_counts_no_frame_as_faceless_for_being_in_flight(
+    static, tongue_frames, tmp_path, monkeypatch, caplog
+):
+    for name in ("follow_cuts", "on_face"):  # so that they are put back for the other tests
+        monkeypatch.setattr(static, name, getattr(static, name))
+    with VideoWriter(tmp_path / "in.mp4", tongue_frames[0].shape[1::-1]) as writer:
+        for frame in tongue_frames[:3]:
+            writer.write(frame)
+    report = render_file(lambda: nullcontext(static), tmp_path / "in.mp4", tmp_path / "out.mp4", False, None)
+    assert report["frames"] == 3
+    assert "no face" not in caplog.text
 
 
 def test_a_loss_that_is_noticed_late_is_still_followed_by_a_search(static, tongue_frames):
