@@ -39,9 +39,7 @@ class Settings(Checked):
     label: bool = True
     size: tuple[_Side, _Side] | Literal["source"] = (512, 512)
     # Nothing else: the processor would take any other text as the path of a file.
-    background: str = Field(
-        default="photo", pattern=f"^(photo|blur|transparent|picture|{_COLOUR}([0-9a-f]{{2}})?)$"
-    )
+    background: str = Field(default="photo", pattern=f"^({_BACKGROUND})$")
     key_colour: str = Field(default="#00b140", pattern=f"^{_COLOUR}$")
     paused: bool = False
     virtual_camera: bool = False

@@ -43,9 +43,9 @@ class Commands:
         own = {"TONGUEREENACT_DATA": str(folder / "data"), "PYTHONPATH": os.pathsep.join(sys.path)}
         self._environment = os.environ | own | {"TONGUEREENACT_TOKEN": _TOKEN}
 
-    def __call__(self, names: Sequence[str] = tuple(_NEEDS)) -> dict[str, dict[str, Any]]:
+    def __call__(self) -> dict[str, dict[str, Any]]:
         """For each, its figures, or why it `failed` or was `left_out`."""
-        return {name: outcome(getattr(self, f"_{name}"), _NEEDS[name]) for name in names}
+        return {name: outcome(getattr(self, f"_{name}"), needs) for name, needs in _NEEDS.items()}
 
     def build_engines(self) -> dict[str, Any]:
         self._run("build-engines", "--only", "tensorrt")
