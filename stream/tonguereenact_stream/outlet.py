@@ -19,7 +19,8 @@ class Outlet:
         self.sink = sink
         self._meter = meter
         self._on_failure = on_failure
-        self._frames: Latest[tuple[Frame, bool]] = Latest(getattr(sink, "backlog", 1))
+        self._backlog = getattr(sink, "backlog", 1)
+        self._frames: Latest[tuple[Frame, bool]] = Latest(self._backlog)
         self.task = asyncio.create_task(self._run())
 
     @property
@@ -38,8 +39,12 @@ class Outlet:
             await cancel(drained)
 
     async def close(self) -> None:
-        await cancel(self.task)
-        await self.sink.close()
+        try:
+            if self._backlog > 1:
+                await self.drain()
+        finally:
+            await cancel(self.task)
+            await self.sink.close()
 
     async def _run(self) -> None:
         frame, counted = await self._frames.take()

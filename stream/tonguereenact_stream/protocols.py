@@ -56,7 +56,7 @@ class Source(Protocol):
 
 
 class Sink(Protocol):
-    """It is given only the newest frame, unless its `backlog` says how many may wait."""
+    """It is given only the newest frame. With a `backlog`, so many may wait, and it gets them all."""
 
     async def show(self, frame: Frame) -> None:
         """Take one processed frame, which other sinks share and so must not be changed."""

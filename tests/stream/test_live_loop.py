@@ -249,6 +249,29 @@ async def test_a_recording_keeps_sound_and_picture_together_however_slow_the_pro
     assert abs(np.median(offsets)) < 1 / 30
 
 
+async def test_a_recording_that_is_stopped_keeps_the_frames_that_were_waiting(tmp_path):
+    class Held(Recording):
+        async def show(self, frame):
+            await released.wait()
+            await super().show(frame)
+
+    released, recording, call = (
+        asyncio.Event(),
+        Held(tmp_path / "out.mp4", (128, 128), sound=False),
+        Collector(),
+    )
+    numbers = list(range(1, Recording.backlog + 2))
+    async with Pipeline(FakeProcessor()) as pipeline:
+        pipeline.add(recording, unexpected)
+        pipeline.add(call, unexpected)
+        for number in numbers:
+            pipeline.push(frame(number, age=1 - number / 10))
+            await until(lambda number=number: number in call.numbers)
+        asyncio.get_running_loop().call_soon(released.set)
+        await pipeline.remove(recording)
+    assert distinct(read_stamp(rgb) for _, rgb in decode(recording.saved)) == numbers
+
+
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".webm"])
 async def test_a_full_disk_ends_the_recording_playable_and_the_other_outputs_go_on(tmp_path, caplog, suffix):
     recording, call = Recording(tmp_path / f"out{suffix}", (128, 128), sound=True), Collector()
