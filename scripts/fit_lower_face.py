@@ -8,6 +8,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from tonguereenact.assets import LOWER_FACE
+from tonguereenact.cli.console import exit_status
 from tonguereenact.core.images import load_image
 from tonguereenact.lab.training.expression import shape
 from tonguereenact.lab.training.expression.colours import Mouth, fit_enamel
@@ -86,4 +87,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(exit_status(main))

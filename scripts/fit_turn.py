@@ -9,6 +9,7 @@ from safetensors.numpy import save_file
 from tqdm import tqdm
 
 from tonguereenact.assets import TURN_MAPS
+from tonguereenact.cli.console import exit_status
 from tonguereenact.core.images import load_image
 from tonguereenact.lab.training.head.fitting import EPOCHS, fit_turn
 from tonguereenact.lab.training.head.views import View, views_of
@@ -44,4 +45,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(exit_status(main))

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from tonguereenact.cli.console import exit_status
 from tonguereenact.cli.training_options import add_training_options, open_processes
 from tonguereenact.lab.training.bootstrap.held_out import score
 from tonguereenact.lab.training.bootstrap.rounds import LATER_RATE, for_training
@@ -44,4 +45,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(exit_status(main))

@@ -12,6 +12,7 @@ import torch
 from tqdm import tqdm
 
 from tonguereenact.assets import FACE_READER
+from tonguereenact.cli.console import exit_status
 from tonguereenact.cli.training_options import add_training_options, open_processes
 from tonguereenact.lab.training.dataset.faces import pictures_in
 from tonguereenact.lab.training.dataset.footage import Footage
@@ -108,4 +109,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(exit_status(main))

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from tonguereenact.assets import REFINER
+from tonguereenact.cli.console import exit_status
 from tonguereenact.cli.training_options import add_training_options, open_processes
 from tonguereenact.lab.training.dataset.footage import Footage
 from tonguereenact.lab.training.dataset.stored import make_once
@@ -30,4 +31,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(exit_status(main))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tonguereenact.assets import TEETH_READER
+from tonguereenact.cli.console import exit_status
 from tonguereenact.cli.training_options import add_training_options, open_processes
 from tonguereenact.lab.training.dataset.faces import find_faces, load_faces, save_faces
 from tonguereenact.lab.training.dataset.footage import Footage
@@ -37,4 +38,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(exit_status(main))

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from tonguereenact.assets import TONGUE_POSE
+from tonguereenact.cli.console import exit_status
 from tonguereenact.cli.training_options import add_training_options, open_processes
 from tonguereenact.lab.training.bootstrap.rounds import for_training
 from tonguereenact.lab.training.dataset.faces import find_faces, load_faces, save_faces
@@ -33,4 +34,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(exit_status(main))

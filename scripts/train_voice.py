@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from tonguereenact.assets import VOICE_NETWORK
+from tonguereenact.cli.console import exit_status
 from tonguereenact.cli.training_options import add_training_options, open_processes
 from tonguereenact.lab.training.dataset.stored import load_arrays, make_once, save_arrays
 from tonguereenact.lab.training.voice import band, voices
@@ -86,4 +87,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(exit_status(main))

@@ -1,16 +1,19 @@
 """Messages for the person at the terminal."""
 
+import errno
 import logging
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from tqdm import tqdm
 
-from tonguereenact.core.errors import printable
+from tonguereenact.core.errors import InputError, printable
+from tonguereenact_stream import StreamError
 
 PROGRAM = "tonguereenact"
+BAD_INPUT = 2
 
 
 def say(message: str) -> None:
@@ -22,6 +25,23 @@ def tell(result: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"  # a pipe on Windows cannot take every script
     tqdm.write(printable(result).encode(encoding, "backslashreplace").decode(encoding), file=sys.stdout)
     sys.stdout.flush()
+
+
+def exit_status(run: Callable[[], int | None]) -> int:
+    """What goes wrong, and the user can mend, becomes one line."""
+    try:
+        return run() or 0
+    except (InputError, StreamError) as error:
+        say(str(error))
+    except OSError as error:
+        if error.filename is None:
+            raise
+        # Even asking whether a file exists fails, on a name too long or in a folder closed to the user.
+        cure = "free some space" if error.errno == errno.ENOSPC else "check the path and its permissions"
+        say(f"cannot use {error.filename}: {error.strerror}; {cure}")
+    except MemoryError:
+        say("there is not enough memory; close other programs, or use a smaller picture, video or --size")
+    return BAD_INPUT
 
 
 def summary(report: Mapping[str, Any]) -> str:

@@ -1,7 +1,6 @@
-"""Choosing a command and running it. What goes wrong becomes one line and an exit status."""
+"""Choosing a command and running it."""
 
 import argparse
-import errno
 import logging
 import shutil
 import textwrap
@@ -9,10 +8,9 @@ from collections.abc import Mapping
 from importlib import import_module, metadata
 from typing import NoReturn
 
-from tonguereenact.cli.console import PROGRAM, say, showing_warnings
+from tonguereenact.cli.console import PROGRAM, exit_status, showing_warnings
 from tonguereenact.core.errors import InputError
 from tonguereenact.core.extras import needing
-from tonguereenact_stream import StreamError
 from tonguereenact_stream.signals import interruptible
 
 GROUPS = {
@@ -40,7 +38,6 @@ GROUPS = {
     ),
 }
 COMMANDS = tuple(name for group in GROUPS.values() for name in group)
-BAD_INPUT = 2
 _GPU_COMMANDS = ("build-engines", "check-gpu")  # what any other may lack is in the extra [train]
 
 
@@ -50,25 +47,14 @@ class _Parser(argparse.ArgumentParser):
 
 
 def dispatch(words: list[str]) -> int:
-    try:
+    def run() -> int:
         args = _parse(words)
         loggers = map(logging.getLogger, ("tonguereenact", "tonguereenact_stream"))
         extra = "cuda" if args.command in _GPU_COMMANDS else "train"
         with showing_warnings(*loggers), interruptible(), needing(f"'{args.command}'", extra):
             return args.run(args)
-    except (InputError, StreamError) as error:
-        say(str(error))
-        return BAD_INPUT
-    except OSError as error:
-        if error.filename is None:
-            raise
-        # Even asking whether a file exists fails, on a name too long or in a folder closed to the user.
-        cure = "free some space" if error.errno == errno.ENOSPC else "check the path and its permissions"
-        say(f"cannot use {error.filename}: {error.strerror}; {cure}")
-        return BAD_INPUT
-    except MemoryError:
-        say("there is not enough memory; close other programs, or use a smaller picture, video or --size")
-        return BAD_INPUT
+
+    return exit_status(run)
 
 
 def _parse(words: list[str]) -> argparse.Namespace:

@@ -143,15 +143,12 @@ def _engines() -> str:
 
 def _compiled_stages() -> str:
     from tonguereenact.core.paths import cache_dir
-    from tonguereenact.frame.stages import every_stage
-    from tonguereenact.portrait.refinement import REFINING
-    from tonguereenact.tracking.stages import DETECTOR, MATTE
+    from tonguereenact.frame.stages import shipped_stages
     from tonguereenact_engines.llvm.runner import stored_program
 
-    stages = (DETECTOR, MATTE, REFINING, *every_stage())
     programs = {
         stage.name: program
-        for stage in stages
+        for stage in shipped_stages()
         if (program := stored_program(stage, cache_dir() / "compiled"))
     }
     if not programs:

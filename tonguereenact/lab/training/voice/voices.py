@@ -15,6 +15,8 @@ import av
 import numpy as np
 from scipy.signal import resample_poly
 
+from tonguereenact.core.errors import InputError, quoted
+
 RATE = 16_000
 FLITE_VOICES = {"slt": 180, "rms": 105, "awb": 125, "kal16": 100}  # with each one's usual pitch, in hertz
 PIPER_VOICES = {  # with each one's share of the sentences: the last is slow to run
@@ -37,10 +39,13 @@ class Utterance(NamedTuple):
 
 def decoded(path: Path, most_seconds: float = math.inf) -> np.ndarray:
     resampler = av.AudioResampler("flt", "mono", RATE)
-    with av.open(str(path)) as container:
-        wanted = takewhile(lambda frame: (frame.time or 0) < most_seconds, container.decode(audio=0))
-        frames = [part for frame in wanted for part in resampler.resample(frame)]
-    return np.concatenate([frame.to_ndarray()[0] for frame in frames])
+    try:
+        with av.open(str(path.absolute())) as container:
+            wanted = takewhile(lambda frame: (frame.time or 0) < most_seconds, container.decode(audio=0))
+            frames = [part for frame in wanted for part in resampler.resample(frame)]
+        return np.concatenate([frame.to_ndarray()[0] for frame in frames])
+    except (IndexError, ValueError, EOFError) as error:  # no sound track, no samples, or not media
+        raise InputError(f"{quoted(path)} holds no sound that can be read; leave it out") from error
 
 
 def sentences_in(texts: Iterable[Path]) -> list[str]:
