@@ -1,14 +1,12 @@
 """Positions in a tensor, kept as sums: their range is known, and so is which lanes lie side by side."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from operator import add
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
-@dataclass(frozen=True, order=True)
-class Variable:
+class Variable(NamedTuple):
     """A whole number from 0 to `last` that is known only when the code runs, or `width` of them."""
 
     name: str
@@ -25,20 +23,18 @@ class Index:
 
     @classmethod
     def of(cls, factors: dict[Variable, int], offsets: list[int]) -> "Index":
-        terms = sorted((variable, factor) for variable, factor in factors.items() if factor and variable.last)
+        terms = sorted(
+            [(variable, factor) for variable, factor in factors.items() if factor and variable.last]
+        )
         return cls(tuple(terms), tuple(offsets[:1] if len(set(offsets)) == 1 else offsets))
 
     def __add__(self, other: "Index | int") -> "Index":
-        other = fixed(other) if isinstance(other, int) else other
-        factors = dict(self.terms)
-        for variable, factor in other.terms:
-            factors[variable] = factors.get(variable, 0) + factor
-        width = max(len(self.offsets), len(other.offsets))
-        return Index.of(factors, list(map(add, self.lanes(width), other.lanes(width))))
+        if isinstance(other, int):
+            return Index(self.terms, tuple([offset + other for offset in self.offsets]))
+        return weighted([(self, 1), (other, 1)])
 
     def __mul__(self, scale: int) -> "Index":
-        factors = {variable: factor * scale for variable, factor in self.terms}
-        return Index.of(factors, [offset * scale for offset in self.offsets])
+        return weighted([(self, scale)])
 
     def lanes(self, width: int) -> tuple[int, ...]:
         return self.offsets * (width // len(self.offsets))
@@ -66,6 +62,22 @@ class Index:
 
 
 Place = tuple[Index, ...]  # an index for each axis
+
+
+def weighted(parts: Iterable[tuple[Index, int]], start: int = 0) -> Index:
+    """`start`, plus each index times its scale."""
+    factors: dict[Variable, int] = {}
+    lanes = [0]
+    for index, scale in parts:
+        for variable, factor in index.terms:
+            factors[variable] = factors.get(variable, 0) + factor * scale
+        if len(index.offsets) == 1:
+            start += index.offsets[0] * scale
+        else:
+            width = max(len(lanes), len(index.offsets))
+            pairs = zip(lanes * (width // len(lanes)), index.lanes(width), strict=True)
+            lanes = [lane + offset * scale for lane, offset in pairs]
+    return Index.of(factors, [lane + start for lane in lanes])
 
 
 def fixed(offset: int) -> Index:
@@ -101,10 +113,8 @@ def divide(code: IndexCode, index: Index, divisor: int) -> tuple[Index, Index]:
 
 
 def flattened(shape: Sequence[int], place: Sequence[Index]) -> Index:
-    flat = fixed(0)
-    for length, index in zip(shape, place, strict=True):
-        flat = flat * length + index
-    return flat
+    strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    return weighted(zip(place, strides, strict=True))
 
 
 def broadcast(shape: Sequence[int], place: Sequence[Index]) -> Place:

@@ -1,7 +1,6 @@
 """Writing one function in LLVM's assembly language. Every number is a float32, or a vector of them."""
 
 import struct
-from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ _PREDICATES = {"==": "oeq", "!=": "une", "<": "olt", "<=": "ole", ">": "ogt", ">
 _MOST_PIECES = 5  # a vector that is spread over more loads than this is gathered
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
 class Value:
     code: "Code"
     name: str
@@ -90,7 +89,8 @@ class Code:
         self.declarations: set[str] = set()
         self._slots: list[str] = []
         self._lines: list[str] = []
-        self._written: ChainMap[str, str] = ChainMap()
+        self._written: dict[str, str] = {}
+        self._sums: dict[tuple[tuple[Variable, int], ...], Value] = {}  # of the terms of addresses
         self._serials = count()
         self.loops: list[tuple[Index, int]] = []  # each open one's counter and end, from the outermost
 
@@ -115,7 +115,8 @@ class Code:
     def matched(self, *operands: Operand) -> list[Value]:
         """The operands at one width."""
         values = [self.number(operand) for operand in operands]
-        return [self.spread(value, max(each.width for each in values)) for value in values]
+        width = max([value.width for value in values])
+        return [self.spread(value, width) for value in values]
 
     def spread(self, value: Value, width: int) -> Value:
         if value.width == width:
@@ -148,7 +149,7 @@ class Code:
         slot = self.slot(first)
         label = f"loop{next(self._serials)}"
         self.do(f"br label %{label}\n{label}:")
-        self._written = self._written.new_child()
+        outside = dict(self._written), dict(self._sums)
         counter = self.recall(slot, first)
         self.loops.append((varying(Variable(counter.name, end - 1)), end))
         yield self.loops[-1][0]
@@ -157,7 +158,7 @@ class Code:
         self.keep(slot, following)
         again = self.binary("icmp slt", following, stop, "i1")
         self.do(f"br {again}, label %{label}, label %{label}.end\n{label}.end:")
-        self._written = self._written.parents
+        self._written, self._sums = outside
 
     def slot(self, start: Value) -> str:
         """A place for a value that changes from turn to turn of a loop. LLVM gives it a register."""
@@ -240,7 +241,9 @@ class Code:
 
     def address(self, base: str, at: Index, offset: int, element: str = "float") -> Value:
         """Where `at` points if its own offsets are replaced by this one."""
-        start = self.value(f"getelementptr {element}, ptr {base}, {self.integer(Index(at.terms))}", 1, "ptr")
+        if at.terms not in self._sums:
+            self._sums[at.terms] = self.integer(Index(at.terms))
+        start = self.value(f"getelementptr {element}, ptr {base}, {self._sums[at.terms]}", 1, "ptr")
         return self.value(f"getelementptr {element}, {start}, i64 {offset}", 1, "ptr")
 
     def _in_pieces(self, base: str, at: Index, element: str) -> Value | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tonguereenact_engines.graph.indices import Index, fixed
+from tonguereenact_engines.graph.indices import Index, weighted
 from tonguereenact_engines.llvm.tensors import Constant, Shape, Tensor
 
 BYTES = {"float": 4, "half": 2, "i8": 1}
@@ -18,10 +18,12 @@ def extents(tensor: Tensor) -> Shape:
 
 
 def offset(tensor: Tensor, place: Sequence[Index]) -> Index:
-    lengths, margins, total = extents(tensor), _margins(tensor), fixed(0)
-    for axis in tensor.order:
-        total = total * lengths[axis] + place[axis] + margins[axis]
-    return total
+    parts, margins, stride, start = [], _margins(tensor), 1, 0
+    for axis in reversed(tensor.order):
+        parts.append((place[axis], stride))
+        start += margins[axis] * stride
+        stride *= tensor.shape[axis] + 2 * margins[axis]
+    return weighted(parts, start)
 
 
 def laid_out(tensor: Constant) -> np.ndarray:

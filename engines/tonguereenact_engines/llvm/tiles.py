@@ -70,7 +70,7 @@ def for_reduction(core: Reduction, processor: Processor) -> Tile:
     def cost(repeats: dict[int, int]) -> float:
         across = repeats[inner]
         down = math.prod(repeats.values()) // across
-        if across * down > room or across * down + min(across, down) >= processor.registers:
+        if across * down + min(across, down) >= processor.registers:
             return math.inf
         tile = Tile({inner: lanes}, repeats)
         turns = math.prod(-(-core.shape[axis] // tile.span(axis)) for axis in repeats)
@@ -78,7 +78,8 @@ def for_reduction(core: Reduction, processor: Processor) -> Tile:
         return turns * (max(across * down, 8) + across + 0.25 * down + 0.1 * (across * down / repeats[last]))
 
     last = outer[-1] if outer else inner
-    choices = product(*(range(1, min(limit, room) + 1) for limit in limits.values()))
+    every = product(*(range(1, min(limit, room) + 1) for limit in limits.values()))
+    choices = (choice for choice in every if math.prod(choice) <= room)
     return Tile({inner: lanes}, min((dict(zip(limits, choice, strict=True)) for choice in choices), key=cost))
 
 
