@@ -69,7 +69,7 @@ class Canvas:
             self._vertices = vertices
             if not (self._scene[0] and all(map(operator.is_, self._scene[0], gaussians))):
                 self._sheets = sheets_of(gaussians)
-        _add_drift(self._drift, gaussians.corners, self._vertices, vertices)
+        self._drift += _longest_steps(self._drift.shape, gaussians.corners, self._vertices, vertices)
         self.redrawn = self._drift > self._slack
         self._scene = None, None  # in case drawing fails halfway
         sheets = self._sheets if self._slack else None
@@ -87,10 +87,19 @@ class Canvas:
         return picture
 
 
+def _longest_steps(
+    tiles: tuple[int, ...], corners: np.ndarray, before: np.ndarray, now: np.ndarray
+) -> np.ndarray:
+    """For each tile, among the triangles that reach it, or did."""
+    steps, longest = np.empty(len(now), np.float32), np.zeros(tiles, np.float32)
+    _measure(corners, before, now, steps, longest)
+    return longest
+
+
 @kernel(error_model="numpy")
-def _add_drift(drift: np.ndarray, corners: np.ndarray, before: np.ndarray, now: np.ndarray) -> None:
-    """Add to each tile the longest step of any triangle that reaches it, or did."""
-    steps, longest = np.empty(len(now), np.float32), np.zeros_like(drift)
+def _measure(
+    corners: np.ndarray, before: np.ndarray, now: np.ndarray, steps: np.ndarray, longest: np.ndarray
+) -> None:
     for v in range(len(now)):
         dx, dy = now[v, 0] - before[v, 0], now[v, 1] - before[v, 1]
         moved = math.sqrt(dx * dx + dy * dy) / SLACK
@@ -100,19 +109,18 @@ def _add_drift(drift: np.ndarray, corners: np.ndarray, before: np.ndarray, now: 
         for field in range(LIGHT, FIELDS):
             lighter += abs(now[v, field] - before[v, field]) / _SHADE_SLACK
         if not moved + nearer + clearer + lighter < _WILD:
-            drift[:] = np.inf
+            longest[:] = np.inf
             return
         steps[v] = max(moved, nearer, clearer, lighter)
     for t in range(len(corners)):
         triangle = i, j, k = corners[t, 0], corners[t, 1], corners[t, 2]
         step = max(steps[i], steps[j], steps[k])
         if step > 0:
-            left, right = _reached(before, now, triangle, 0, drift.shape[1])
-            top, bottom = _reached(before, now, triangle, 1, drift.shape[0])
+            left, right = _reached(before, now, triangle, 0, longest.shape[1])
+            top, bottom = _reached(before, now, triangle, 1, longest.shape[0])
             for row in range(top, bottom):
                 for column in range(left, right):
                     longest[row, column] = max(longest[row, column], step)
-    drift += longest
 
 
 @inner

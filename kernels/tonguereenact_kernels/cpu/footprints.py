@@ -16,13 +16,19 @@ _LEAST_STRETCH = 0.75  # a sheet that shrinks further would alias
 XX, XY, YY, DENSITY, ACROSS, DOWN, LEFT, RIGHT, IS_FLAT, IS_CREASED = range(10)
 
 
-@kernel(**OPTIONS)
 def footprints_of(
     corners: np.ndarray, per_cell: np.ndarray, on_sheet: np.ndarray, vertices: np.ndarray, width: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Those fields, and the rows that it reaches. A triangle that faces away has rows, but no density."""
     footprints = np.zeros((len(corners), IS_CREASED + 1), float32)
     rows = np.full((len(corners), 2), -1, float32)
+    _measure((corners, per_cell, on_sheet, vertices), width, footprints, rows)
+    return footprints, rows
+
+
+@kernel(**OPTIONS)
+def _measure(mesh: tuple[np.ndarray, ...], width: int, footprints: np.ndarray, rows: np.ndarray) -> None:
+    corners, per_cell, on_sheet, vertices = mesh
     for t in range(len(corners)):
         i, j, k = corners[t, 0], corners[t, 1], corners[t, 2]
         x0, x1, x2 = vertices[i, 0], vertices[j, 0], vertices[k, 0]
@@ -60,4 +66,3 @@ def footprints_of(
         is_whole = on_sheet[t, 0, 0] > 0 and area > 0 and vertices[i, 3] >= 1 and shade < 1e6
         footprints[t, IS_FLAT] = is_whole and mean - spread > _LEAST_STRETCH**2 and long < MAX_STRETCH**2
         rows[t, 0], rows[t, 1] = min(y0, y1, y2) - reach_y - _SPARE, max(y0, y1, y2) + reach_y + _SPARE
-    return footprints, rows

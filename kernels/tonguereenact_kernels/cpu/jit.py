@@ -30,10 +30,13 @@ class _Cache(FunctionCache):
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """`numba.njit` for an entry point: it runs without the GIL, and its machine code is kept on disk."""
+    """`numba.njit` for an entry point: it runs without the GIL, and its machine code is kept on disk.
+
+    The caller allocates. numba would compile its own allocation for each type, and count references.
+    """
 
     def compiled(function: Callable[..., Any]) -> Any:
-        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
+        dispatcher = numba.njit(nogil=True, _nrt=False, no_cfunc_wrapper=True, **options)(function)
         dispatcher._cache = _Cache(function)
         return dispatcher
 

@@ -10,7 +10,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from tonguereenact_kernels.gaussians import LANES
 
@@ -59,27 +59,27 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 def _lanewise(emit: Callable[..., Any], *functions: Any) -> Any:
     """An operation on two vectors, of which either may be a number. It also overloads `functions`."""
 
+    def result_of(first: Any, second: Any) -> Floats | None:
+        return next((kind for kind in (first, second) if isinstance(kind, Floats)), None)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = signature.return_type
+
+        def vector(value: Any, kind: Any) -> Any:
+            if kind == result:
+                return value
+            return repeated(builder, context.cast(builder, value, kind, types.float32), result.count)
+
+        return emit(builder, *map(vector, arguments, signature.args))
+
     @intrinsic
     def operation(_: Any, first: Any, second: Any) -> Any:
-        result = first if isinstance(first, Floats) else second
+        return (result := result_of(first, second)) and (result(first, second), generate)
 
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            def vector(value: Any, kind: Any) -> Any:
-                if kind == result:
-                    return value
-                return repeated(builder, context.cast(builder, value, kind, types.float32), result.count)
-
-            return emit(builder, *map(vector, arguments, signature.args))
-
-        return result(first, second), generate
-
-    def choose(first, second):  # type: ignore[no-untyped-def]  # numba wants both signatures alike
-        if isinstance(first, Floats) or isinstance(second, Floats):
-            return lambda first, second: operation(first, second)
-        return None
-
-    for function in functions:
-        overload(function)(choose)
+    for function in functions:  # an `overload` would compile a function for each pair of types
+        type_callable(function)(lambda _: result_of)
+        for kinds in ((Floats, Floats), (Floats, types.Number), (types.Number, Floats)):
+            lower_builtin(function, *kinds)(generate)
     return operation
 
 

@@ -9,6 +9,7 @@ from numba.extending import intrinsic
 from numpy import float32
 
 from tonguereenact_kernels.cpu.jit import kernel
+from tonguereenact_kernels.cpu.layers import inner
 from tonguereenact_kernels.gaussians import ALPHA, LANES
 from tonguereenact_kernels.recolouring import RUN, Colours
 
@@ -26,7 +27,9 @@ def recolour(
     runs: np.ndarray | None = None,
 ) -> None:
     starts = np.arange(0, len(plain), RUN) if runs is None else np.flatnonzero(runs) * RUN
-    _recolour(values, plain, colours.chosen, colours.parts, weights.copy(), starts)
+    room = np.zeros(RUN * ALPHA + 1, float32), np.empty(RUN * _RGBA, float32)
+    used = np.flatnonzero(np.abs(weights) > _UNSEEN)
+    _recolour(values, plain, colours.chosen, colours.parts, weights.copy(), used, starts, room)
 
 
 @kernel(fastmath=True, error_model="numpy")
@@ -36,17 +39,18 @@ def _recolour(
     chosen: np.ndarray,
     parts: tuple[Any, ...],
     weights: np.ndarray,
+    used: np.ndarray,
     starts: np.ndarray,
+    room: tuple[np.ndarray, ...],
 ) -> None:
-    sums, change = np.zeros(RUN * ALPHA + 1, float32), np.empty(RUN * _RGBA, float32)
-    used = np.flatnonzero(np.abs(weights) > _UNSEEN)
+    sums, change = room
     for start in starts:
-        end, skipped = min(start + RUN, len(chosen)), 0
+        end, skipped = min(start + RUN, len(chosen)), np.int64(0)
         change[:] = 0
         for among, changes in parts:
-            first = np.searchsorted(among, start)
-            last = first + np.searchsorted(among[first : first + RUN], end)
-            own = used[np.searchsorted(used, skipped) : np.searchsorted(used, skipped + len(changes))]
+            first = _count_below(among, start)
+            last = first + _count_below(among[first : first + RUN], end)
+            own = used[_count_below(used, skipped) : _count_below(used, skipped + len(changes))]
             if last > first and len(own):
                 _sum(sums, changes, first * ALPHA, last * ALPHA, own, skipped, weights)
                 for each in range(last - first):
@@ -56,6 +60,16 @@ def _recolour(
             _write(
                 values, chosen[np.uint64(each)] * LANES, plain, each * _RGBA, change, (each - start) * _RGBA
             )
+
+
+@inner
+def _count_below(rising: np.ndarray, limit: int) -> int:
+    """`np.searchsorted`, which numba takes half a second to compile."""
+    low, high = 0, len(rising)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if rising[middle] < limit else (low, middle)
+    return low
 
 
 @kernel(fastmath=True, error_model="numpy")

@@ -49,7 +49,8 @@ def sheets_of(gaussians: Gaussians) -> Sheets:
         rows = int(corners[own, :, 1].max()) + _RIM
     columns = int(corners[shared, :, 0].max(initial=0)) + _RIM
     sheets = Sheets(corners, *_blank(rows, columns), np.zeros((len(gaussians.values), 2), np.uint16))
-    _lay_out(sheets, gaussians.first, gaussians.barycentric, gaussians.values, gaussians.creases)
+    whole = np.zeros(sheets.creases.shape[:2], bool)
+    _lay_out(sheets, whole, gaussians.first, gaussians.barycentric, gaussians.values, gaussians.creases)
     repaint(sheets, np.ascontiguousarray(gaussians.values), np.arange(len(gaussians.values), dtype=np.int32))
     return sheets
 
@@ -60,11 +61,15 @@ def _blank(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel(error_model="numpy")
 def _lay_out(
-    sheets: Sheets, first: np.ndarray, barycentric: np.ndarray, values: np.ndarray, creases: np.ndarray
+    sheets: Sheets,
+    whole: np.ndarray,
+    first: np.ndarray,
+    barycentric: np.ndarray,
+    values: np.ndarray,
+    creases: np.ndarray,
 ) -> None:
     """Find each Gaussian's cell. A triangle leaves its sheet if texels cannot stand for its own."""
     corners, cells = sheets.corners, sheets.cells
-    whole = np.zeros(sheets.creases.shape[:2], np.bool_)
     for t in range(len(corners)):
         for each in range(first[t], first[t + 1] if corners[t, 0, 0] > 0 else 0):
             for axis in range(2):

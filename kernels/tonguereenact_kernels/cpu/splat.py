@@ -117,7 +117,7 @@ def _aligned_zeros(length: int) -> np.ndarray:
     return spare[-spare.ctypes.data // 4 % WIDTH :][:length]
 
 
-@kernel(_nrt=False, **OPTIONS)
+@kernel(**OPTIONS)
 def _draw_bands(
     mesh: tuple[np.ndarray, ...],
     sheets: Sheets,

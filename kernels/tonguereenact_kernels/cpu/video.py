@@ -15,7 +15,7 @@ def in_420(picture: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return planes
 
 
-@kernel(_nrt=False)
+@kernel()
 def _convert(picture: np.ndarray, matrix: np.ndarray, planes: np.ndarray) -> None:
     height, width = picture.shape[:2]
     (yr, yg, yb, y0), (ur, ug, ub, u0), (vr, vg, vb, v0) = matrix[0], matrix[1], matrix[2]

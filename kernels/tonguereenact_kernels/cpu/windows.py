@@ -1,6 +1,5 @@
 """`reference.windows`, touching only the pixels under the window."""
 
-import numba
 import numpy as np
 from numpy import float32, int32
 
@@ -15,6 +14,7 @@ from tonguereenact_kernels.cpu.lanes import (
     mix_rgba,
     store,
 )
+from tonguereenact_kernels.cpu.layers import inner
 
 
 def crop(image: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
@@ -24,18 +24,22 @@ def crop(image: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
     if min(image.shape[:2]) < 2:
         image = np.pad(image, [(0, 1), (0, 1), (0, 0)], "edge")
     window = np.empty((side, side, 3), np.uint8)
-    _crop(np.ascontiguousarray(image), np.ascontiguousarray(matrix, float32), window)
+    room = (
+        np.empty((side, 2), float32),
+        np.empty((2, side + WIDTH), int32),
+        np.empty((2, side + WIDTH), float32),
+    )
+    _crop(np.ascontiguousarray(image), np.ascontiguousarray(matrix, float32), window, room)
     return window
 
 
 @kernel(error_model="numpy")
-def _crop(image: np.ndarray, matrix: np.ndarray, window: np.ndarray) -> None:
+def _crop(image: np.ndarray, matrix: np.ndarray, window: np.ndarray, room: tuple[np.ndarray, ...]) -> None:
     """A row's places are worked out as vectors first. Whatever the matrix holds, they lie in the image."""
     (height, width, channels), side = image.shape, len(window)
-    steps = np.empty((side, 2), float32)
+    steps, cells, shares = room
     for column in range(side):
         steps[column, 0], steps[column, 1] = matrix[0, 0] * (column + 0.5), matrix[1, 0] * (column + 0.5)
-    cells, shares = np.empty((2, side + WIDTH), int32), np.empty((2, side + WIDTH), float32)
     for row in range(side):
         left, top = (
             matrix[0, 1] * (row + 0.5) + matrix[0, 2] - 0.5,
@@ -67,14 +71,15 @@ def blend(image: np.ndarray, window: np.ndarray, matrix: np.ndarray) -> np.ndarr
 def _blend(image: np.ndarray, window: np.ndarray, matrix: np.ndarray) -> None:
     left, top, right, bottom = _opaque_box(window)
     (a, b, shift_x), (c, d, shift_y) = matrix[0], matrix[1]
-    xs = [a * u + b * v + shift_x for u in (left - 1, right + 1) for v in (top - 1, bottom + 1)]
-    ys = [c * u + d * v + shift_y for u in (left - 1, right + 1) for v in (top - 1, bottom + 1)]
-    if right <= left or not abs(sum(xs) + sum(ys)) < 1e9:
+    u, v, wide, high = (left + right) / 2, (top + bottom) / 2, (right - left) / 2 + 1, (bottom - top) / 2 + 1
+    middle_x, reach_x = a * u + b * v + shift_x, abs(a) * wide + abs(b) * high
+    middle_y, reach_y = c * u + d * v + shift_y, abs(c) * wide + abs(d) * high
+    if right <= left or not abs(middle_x) + reach_x + abs(middle_y) + reach_y < 1e9:
         return
     height, width = window.shape[:2]
     scale, one = 1 / (a * d - b * c), np.float32(1)
-    for y in range(max(int(min(ys)), 0), min(int(max(ys)) + 1, image.shape[0])):
-        for x in range(max(int(min(xs)), 0), min(int(max(xs)) + 1, image.shape[1])):
+    for y in range(max(int(middle_y - reach_y), 0), min(int(middle_y + reach_y) + 1, image.shape[0])):
+        for x in range(max(int(middle_x - reach_x), 0), min(int(middle_x + reach_x) + 1, image.shape[1])):
             dx, dy = x + 0.5 - shift_x, y + 0.5 - shift_y
             # Half a pixel more than the place among the pixels' centres, so that it is never negative.
             u, v = (d * dx - b * dy) * scale + 0.5, (a * dy - c * dx) * scale + 0.5
@@ -101,7 +106,7 @@ def _blend(image: np.ndarray, window: np.ndarray, matrix: np.ndarray) -> None:
                     image[at] = min(max((np.float32(image[at]) * kept + added) * gain + half, 0), 255)
 
 
-@numba.njit(inline="always")
+@inner
 def _opaque_box(window: np.ndarray) -> tuple[int, int, int, int]:
     height, width = window.shape[:2]
     left, top, right, bottom = width, height, 0, 0
