@@ -21,7 +21,7 @@ def files():
         ("render missing.mp4 -o old.mp4", "missing.mp4 does not exist"),
         ("render notes.txt -o old.mp4", "notes.txt is not a video"),
         ("render folder -o old.mp4", "folder is not a file"),
-        ("render 'two\nlines.mp4' -o old.mp4", r"two\nlines.mp4 does not exist"),
+        ("render 'two\nlines.mp4' -o old.mp4", r"two\nlines.mp4" + (": " if WINDOWS else " does not exist")),
         (f"render {'x' * 300}.mp4 -o old.mp4", "does not exist" if WINDOWS else "too long"),
         ("render missing.jpg in.mp4 -o old.mp4", "missing.jpg"),
         ("render notes.txt in.mp4 -o old.mp4", "is not a picture"),

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests import needs
 from tests.cli.stand_in import ENDINGS, started
 from tests.stream.clips import beep_times, decode, make_clip
 from tests.stream.fakes import GREEN, wait_until
@@ -94,6 +95,8 @@ def test_options_reach_the_reenactor_wherever_they_stand(run, fake):
     ],
 )
 def test_an_output_with_no_alpha_is_refused_before_any_work(run, fake, words):
+    if words == "evaluate":
+        needs.packages("torch")
     make_clip("in.mp4", 2)
     Image.fromarray(camera_picture(1)).save("in.png")
     assert "transparent" in run(*words.split(), "--background", "#00000000").refusal

@@ -19,7 +19,7 @@ assert "torch" not in sys.modules
 
 def test_a_video_becomes_a_portrait_with_no_torch_and_no_sound(tmp_path, sitting_folder):
     Reenactor.from_portrait(size=64, device="cpu").close()  # which fills the cache
-    frames = [load_image(path) for path in sorted(sitting_folder.glob("*.PNG")) for _ in range(6)]
+    frames = [load_image(path) for path in sorted(sitting_folder.glob("[!.]*.PNG")) for _ in range(6)]
     clip, output = make_clip(tmp_path / "me.mp4", frames, beeps=[0.1]), tmp_path / "me.avatar"
     run = subprocess.run([sys.executable, "-c", WITHOUT_TORCH, clip, output], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

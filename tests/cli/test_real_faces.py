@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests import needs
 from tests.stream.clips import decode, make_clip
 from tests.stream.fakes import GREEN, picture_file
 from tests.stream.stamps import CAMERA_RED, is_colour
@@ -75,6 +76,7 @@ def test_a_warm_start_of_live_imports_no_torch(run, faces):
 
 
 def test_bench_holds_a_frame_against_the_baseline_and_each_stage_against_its_floor(run):
+    needs.packages("torch")
     first, _ = json.loads(SAMPLE_INFO.read_text())["tongue_out"]
     frames = f"{first + 5}-{first + 8}"
     result = run("bench", "--frames", frames, "--size", 96, "--duration", 0.2, "--report", "report.json")

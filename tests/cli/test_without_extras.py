@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests import needs
 from tests.cli.stand_in import ROOT
 from tonguereenact.assets import SAMPLE_DRIVER, SAMPLE_PORTRAIT
 from tonguereenact.cli.dispatch import COMMANDS
@@ -102,6 +103,7 @@ def test_the_rest_works_and_bench_leaves_out_only_its_baseline(bare, tmp_path):
 
 @pytest.mark.parametrize("module", ["no_such_package", "torch.no_such_module"])
 def test_another_failed_import_is_not_blamed_on_an_extra(module):
+    needs.packages("torch")
     with pytest.raises(ModuleNotFoundError), needing("it"):
         raise ModuleNotFoundError(name=module)
 

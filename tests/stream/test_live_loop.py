@@ -15,6 +15,7 @@ from tests.stream.fakes import GREEN, Collector, FakeProcessor, disk_that_fills_
 from tests.stream.stamps import camera_picture, is_colour, read_stamp, shows_camera
 from tonguereenact_stream import StreamError
 from tonguereenact_stream.clock import SenderClock
+from tonguereenact_stream.files.reader import VideoReader
 from tonguereenact_stream.live import run_live
 from tonguereenact_stream.media import SAMPLE_RATE, SOUND_SAMPLES, Frame, Sound
 from tonguereenact_stream.meter import Meter
@@ -228,6 +229,22 @@ def test_a_file_is_paced_like_a_camera_and_loops_without_a_jump(tmp_path, name):
     assert [read_stamp(item.rgb) for item, _ in emitted] == [0, 1, 2, 3, 0, 1, 2, 3, 0]
     assert all(when >= item.time - 0.002 for item, when in emitted)
     assert np.median(np.diff([item.time for item, _ in emitted])) == pytest.approx(0.04)
+
+
+@pytest.mark.parametrize(("pauses", "warnings"), [([0.7], 0), ([0.3] * 8, 1)])
+def test_a_file_is_blamed_for_slow_decoding_but_not_for_one_stall(
+    tmp_path, monkeypatch, caplog, pauses, warnings
+):
+    path, frames = make_clip(tmp_path / "in.mp4", 8, rate=10), VideoReader.__iter__
+
+    def slowly(reader):
+        for each, pause in itertools.zip_longest(frames(reader), pauses, fillvalue=0):
+            time.sleep(pause)
+            yield each
+
+    monkeypatch.setattr(VideoReader, "__iter__", slowly)
+    Clip(path).run(lambda _: None, threading.Event())
+    assert caplog.text.count("decodes slower than it plays") == warnings
 
 
 async def test_the_collector_leaves_older_objects_alone_only_while_frames_flow():

@@ -362,7 +362,8 @@ async def test_connects_and_drops_leave_no_thread_task_file_or_peer_behind(tmp_p
         # The loop's shared pool of threads is bounded, and fills only as it is needed.
         threads = sum(not thread.name.startswith("asyncio") for thread in threading.enumerate())
         peers = sum(type(thing) is peer.Peer for thing in gc.get_objects())
-        return np.array([threads, len(asyncio.all_tasks()), psutil.Process().num_fds(), peers])
+        files = psutil.Process().num_fds() if psutil.POSIX else 0  # Windows' handles hold far more than files
+        return np.array([threads, len(asyncio.all_tasks()), files, peers])
 
     async def come_and_go(politely):
         for client in await studio.call():

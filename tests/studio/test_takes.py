@@ -18,7 +18,7 @@ from tonguereenact_stream.media import Frame
 
 
 def pictures(folder):
-    return [load_image(path) for path in sorted(folder.glob("*.PNG"))]
+    return [load_image(path) for path in sorted(folder.glob("[!.]*.PNG"))]
 
 
 def worn(studio):
@@ -28,7 +28,7 @@ def worn(studio):
 async def test_of_a_video_or_a_folder_only_the_album_is_kept(tmp_path, sitting_folder):
     clip = make_clip(tmp_path / "me.mp4", [each for each in pictures(sitting_folder) for _ in range(4)])
     form, broken = aiohttp.FormData(), aiohttp.FormData()
-    for path in sitting_folder.glob("*.PNG"):
+    for path in sitting_folder.glob("[!.]*.PNG"):
         form.add_field("file", path.read_bytes(), filename=f"../{path.name}")
     broken.add_field("file", b"nothing", filename="cut.png")
     async with running_studio(tmp_path) as studio:

@@ -14,6 +14,7 @@ from tonguereenact_stream.protocols import Emit
 logger = logging.getLogger(__name__)
 
 MAX_LATE_SECONDS = 0.5
+SLOW_FRAMES = 5
 
 
 class Clip:
@@ -29,7 +30,7 @@ class Clip:
         self.decode_seconds = 0.0
         self._path = path
         self._loop = loop
-        self._warned_slow = False
+        self._slow_frames, self._warned_slow = 0, False
 
     def run(self, emit: Emit, stop: threading.Event) -> None:
         start = time.perf_counter()
@@ -54,7 +55,8 @@ class Clip:
             woke = time.perf_counter()
             for frame in reader:
                 self.frames += 1
-                self.decode_seconds += time.perf_counter() - woke
+                self.decode_seconds += (spent := time.perf_counter() - woke)
+                self._slow_frames += spent > period
                 if (late := time.perf_counter() - start - frame.time) > MAX_LATE_SECONDS:
                     start += late
                     self._warn_slow()
@@ -70,9 +72,10 @@ class Clip:
         return end
 
     def _warn_slow(self) -> None:
-        if not self._warned_slow:
+        # A stall of the whole computer makes only one frame slow.
+        if not self._warned_slow and self._slow_frames >= SLOW_FRAMES:
             logger.warning("%s decodes slower than it plays; a smaller copy would keep time", self._path)
-        self._warned_slow = True
+            self._warned_slow = True
 
 
 def _wait_until(moment: float, stop: threading.Event) -> bool:
