@@ -45,8 +45,8 @@ assert "torch" not in sys.modules
 """
 
 
-@pytest.mark.slow
-def test_a_script_with_no_guard_and_a_path_in_sys_path_runs_once_and_needs_no_torch(tmp_path, monkeypatch):
+@pytest.fixture
+def nearly_full_cache(tmp_path, monkeypatch):
     FaceTracker().close()
     cache, models = tmp_path / "cache", triangles_path().parent
     shutil.copytree(models, cache / models.name)
@@ -56,6 +56,12 @@ def test_a_script_with_no_guard_and_a_path_in_sys_path_runs_once_and_needs_no_to
             for path in (cache_dir() / "compiled").glob(f"{stage.name}-{stage.fingerprint}-*"):
                 shutil.copy(path, cache / "compiled")
     monkeypatch.setenv("TONGUEREENACT_CACHE", str(cache))
+    return cache
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("nearly_full_cache")
+def test_a_script_with_no_guard_and_a_path_in_sys_path_runs_once_and_needs_no_torch(tmp_path):
     (tmp_path / "script.py").write_text(UNGUARDED)
     (tmp_path / "here").mkdir()
     (tmp_path / "here" / "signal.py").write_text("open('runs', 'a').write('y')")
@@ -63,6 +69,16 @@ def test_a_script_with_no_guard_and_a_path_in_sys_path_runs_once_and_needs_no_to
     said = subprocess.run(command, cwd=tmp_path / "here", check=True, capture_output=True).stderr
     assert all(line.startswith(b"First use: preparing") for line in said.splitlines() if line)
     assert (tmp_path / "here" / "runs").read_text() == "x"
+
+
+@pytest.mark.slow
+def test_a_first_start_goes_on_alone_where_no_worker_can_start(nearly_full_cache):
+    script = (
+        "import multiprocessing, tonguereenact; multiprocessing.set_executable('no-such-python');"
+        "tonguereenact.FaceTracker().close()"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+    assert runner.was_compiled(MOTION, nearly_full_cache / "compiled")
 
 
 def test_the_jobs_hold_every_stage_that_a_start_loads(monkeypatch, sample_tongue):

@@ -24,10 +24,10 @@ from tonguereenact.core.staging import LISTINGS
 from tonguereenact.frame.stages import first_stages
 from tonguereenact.tracking.mediapipe.models import triangles_path
 from tonguereenact_engines import Stage
-from tonguereenact_kernels.cpu.warming import compile_kernels
+from tonguereenact_kernels.cpu.warming import compile_splatting, compile_the_rest
 
 _MOST_WORKERS, _WORKER_BYTES = 6, 700e6
-_KERNELS_AS_STEPS = 3000  # for the bar: they take about as long as so many
+_KERNELS = {compile_splatting: 4000, compile_the_rest: 2000}  # they take about as long as so many steps
 _TICK_S = 0.25
 # The last comes when a worker has died at once, and the pool has closed its pipes under the next one.
 _NO_WORKERS = OSError, NotImplementedError, BrokenExecutor, ValueError
@@ -41,14 +41,15 @@ def fill_cache(drawing: bool = True) -> None:
     jobs = {name: LISTINGS.manifest[name]["steps"] for name in missing}
     if not jobs or multiprocessing.current_process().daemon:  # a daemon may start no process
         return
+    kernels = _KERNELS if drawing else {}
     room = int(psutil.virtual_memory().available // _WORKER_BYTES)
-    count = max(min(psutil.cpu_count() or 1, room, len(jobs) + drawing, _MOST_WORKERS), 1)
+    count = max(min(psutil.cpu_count() or 1, room, len(jobs) + len(kernels), _MOST_WORKERS), 1)
     with ExitStack() as stack:
         sizes = {}
         with suppress(*_NO_WORKERS), _apart_from_the_users_script():
             pool = stack.enter_context(_pool(count))
-            if drawing:
-                sizes[pool.submit(compile_kernels)] = _KERNELS_AS_STEPS
+            for job, steps in kernels.items():
+                sizes[pool.submit(job)] = steps
             for name in sorted(jobs, key=jobs.__getitem__, reverse=True):
                 sizes[pool.submit(_load, name, drawing)] = jobs[name]
         triangles_path()  # Google's models come while the workers start
