@@ -114,6 +114,22 @@ async def test_the_servers_camera_is_opened_again_or_reported(tmp_path, webcams)
         assert "camera" in (await studio.state())["problems"]
 
 
+async def test_a_pause_that_a_page_still_owes_arrives_before_the_servers_camera_is_followed(
+    tmp_path, webcams
+):
+    webcams.names[0] = "Desk camera"
+    async with running_studio(tmp_path) as studio:
+        await studio.change(camera="desk")
+    async with running_studio(tmp_path, held_seconds=1000) as studio:
+        taken = len(webcams.retrieved)
+        await until(lambda: len(webcams.retrieved) > taken + 5)
+        await studio.change(mirror=True)
+        await until(lambda: len(webcams.retrieved) > taken + 10)
+        assert not studio.studio.pipeline.meter.captured
+    async with running_studio(tmp_path, held_seconds=0.1) as studio:
+        await until(lambda: studio.processor.last_number == 1)
+
+
 async def test_the_stable_routes_do_what_they_promise(tmp_path):
     async with running_studio(tmp_path, token=TOKEN) as studio:
 

@@ -43,7 +43,7 @@ class Launch:
 
 
 @asynccontextmanager
-async def launched(launch: Launch, memory: Memory) -> AsyncIterator[Studio]:
+async def launched(launch: Launch, memory: Memory, held_seconds: float = 0) -> AsyncIterator[Studio]:
     """The studio is ready, and starts when it is entered."""
     given = dict(launch.given)
     _check_transparency(launch)
@@ -74,7 +74,9 @@ async def launched(launch: Launch, memory: Memory) -> AsyncIterator[Studio]:
         if launch.record and driver:
             alpha, rate = reenactor.transparent, driver.camera.rate if driver.camera else LISTENING_RATE
             sinks["recording"] = Recording(launch.record, reenactor.size, rate, sound=sound, alpha=alpha)
-        yield Studio(reenactor, Setup(memory, launch.recordings, launch.make_room, driver, sinks))
+        yield Studio(
+            reenactor, Setup(memory, launch.recordings, launch.make_room, driver, sinks, held_seconds)
+        )
 
 
 def _open_driver(

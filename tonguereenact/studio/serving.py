@@ -24,6 +24,8 @@ from tonguereenact_stream.web.listening import is_loopback, listen, reachable_ho
 
 logger = logging.getLogger(__name__)
 
+_PAGES_SECONDS = 3  # for an open page to deliver a pause that was pressed while the server was down
+
 
 @dataclass(frozen=True)
 class Listening:
@@ -43,7 +45,7 @@ async def serving(launch: Launch, place: Listening) -> AsyncIterator[tuple[Studi
         url = URL.build(scheme="https" if context else "http", host=host, port=listener.getsockname()[1])
         memory = stack.enter_context(closing(Memory(studio_dir())))
         access = Access(own_token())
-        studio = await stack.enter_async_context(launched(launch, memory))
+        studio = await stack.enter_async_context(launched(launch, memory, _PAGES_SECONDS))
         address = Address(str(url), access.token, fingerprint)
         announce = stack.enter_context(announced(address, memory.is_ours))
         await stack.enter_async_context(studio)

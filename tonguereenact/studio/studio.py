@@ -42,6 +42,7 @@ class Setup:
     make_room: Callable[[Pipeline], Room] = Room
     driver: LocalDriver | None = None  # one that is open already, in place of the remembered camera
     sinks: Mapping[str, Sink] = field(default_factory=dict)  # likewise, by the names of `Outputs`
+    held_seconds: float = 0  # at the start, in which nothing from the studio's own devices gets through
 
 
 class Studio:
@@ -66,6 +67,7 @@ class Studio:
         self._keeping = asyncio.Lock()
         self._errands: set[asyncio.Task[None]] = set()
         self._resumed = 0.0
+        self._is_held = bool(setup.held_seconds and (setup.driver or self.memory.settings.camera))
 
     async def __aenter__(self) -> Self:
         self.reenactor.idle, self.reenactor.neutral = True, self.memory.kept.neutral
@@ -79,6 +81,9 @@ class Studio:
             await self.appearance.draw_thumbnail()
             await self._resume_devices()
             await self._remember_unasked()
+            stack.callback(
+                asyncio.get_running_loop().call_later(self._setup.held_seconds, self._release).cancel
+            )
             self._stack = stack.pop_all()
         return self
 
@@ -180,9 +185,14 @@ class Studio:
         self.reenactor.controls = Controls.of(dict(settings))
         self.pipeline.muted = settings.muted
         self.pipeline.listener = None if settings.lips_from == "camera" else self.reenactor.hear
-        self.pipeline.pause(settings.paused)
+        self.pipeline.pause(settings.paused or self._is_held)
         if "paused" in changes:
             self._resumed = time.perf_counter()
+
+    def _release(self) -> None:
+        if self._is_held:
+            self._is_held = False
+            self.pipeline.pause(self.memory.settings.paused)
 
     def _hints(self) -> list[str]:
         if not self.room.driver or self.memory.settings.paused:
