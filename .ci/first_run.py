@@ -67,7 +67,7 @@ def first_run() -> None:
     serve()
     assert "stages match their exports" in run("doctor")
     print(refusal := run("teach", status=2), end="")
-    assert "needs the extra [train]; " in refusal and "run: " in refusal
+    assert "needs the extra [train]; run: " in refusal
 
 
 if __name__ == "__main__":
