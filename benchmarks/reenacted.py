@@ -80,9 +80,7 @@ class Scorer:
         tracker, known = Tracker(runtime, photo_tracker), AS_DRIVEN._replace(known_neutral=neutral)
         steps = {moment.number: moment.dt for moment in moments}
         self.bare = {
-            number: tracker.scheduler.finish(tracker.start(frame.rgb, steps.get(number, 1 / 30), known))[
-                "face"
-            ]
+            number: tracker(frame.rgb, steps.get(number, 1 / 30), known).face
             for number, frame in enumerate(read_frames(clip))
         }
 

@@ -39,8 +39,8 @@ class Tracker:
         self._nowhere = runtime.array(np.zeros((POINTS, 3), np.float32))
         self.reset()
 
-    def __call__(self, frame: np.ndarray, dt: float) -> Tracked:
-        values = self.scheduler.finish(self.start(frame, dt))
+    def __call__(self, frame: np.ndarray, dt: float, inputs: HostInputs = AS_DRIVEN) -> Tracked:
+        values = self.scheduler.finish(self.start(frame, dt, inputs))
         return Tracked(values["face"], values["steady"], values["landmarks"], self.is_following)
 
     def start(

@@ -16,6 +16,7 @@ from tonguereenact.portrait.painting import (
     fill_smoothly,
     fill_with_texture,
     for_channels,
+    mean_of_channels,
     mix,
     polygon,
     smoothstep,
@@ -133,7 +134,7 @@ def _needed_alpha(photo: np.ndarray, back: np.ndarray) -> np.ndarray:
 
 def _stray_hair(photo: np.ndarray, clear: np.ndarray, unit: float) -> np.ndarray:
     """1 around fine marks near the person, where the background a little way off has none."""
-    grey, far = cv2.transform(photo, np.full((1, 3), 1 / 3)), clear > _CLEAR_OF_HAIR * unit
+    grey, far = mean_of_channels(photo), clear > _CLEAR_OF_HAIR * unit
     if not far.any():
         return np.zeros_like(grey)
     detail = blur(np.abs(blur(grey, 1) - blur(grey, _FINE * unit)), _FINE * unit)

@@ -26,6 +26,11 @@ def mix(start: np.ndarray, end: np.ndarray, share: np.ndarray) -> np.ndarray:
     return start + step * for_channels(share, np.shape(step)[-1])
 
 
+def mean_of_channels(image: np.ndarray) -> np.ndarray:
+    """numpy is slow along so short an axis."""
+    return cv2.transform(image, np.full((1, 3), 1 / 3))
+
+
 def for_channels(share: np.ndarray, count: int = 3) -> np.ndarray:
     """The same in each channel. numpy takes several times as long to broadcast along so short an axis."""
     column = np.ascontiguousarray(share, np.float32).reshape(1, -1)

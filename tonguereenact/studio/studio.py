@@ -81,9 +81,9 @@ class Studio:
             await self.appearance.draw_thumbnail()
             await self._resume_devices()
             await self._remember_unasked()
-            stack.callback(
-                asyncio.get_running_loop().call_later(self._setup.held_seconds, self._release).cancel
-            )
+            if self._is_held:
+                timer = asyncio.get_running_loop().call_later(self._setup.held_seconds, self._release)
+                stack.callback(timer.cancel)
             self._stack = stack.pop_all()
         return self
 
@@ -190,9 +190,8 @@ class Studio:
             self._resumed = time.perf_counter()
 
     def _release(self) -> None:
-        if self._is_held:
-            self._is_held = False
-            self.pipeline.pause(self.memory.settings.paused)
+        self._is_held = False
+        self.pipeline.pause(self.memory.settings.paused)
 
     def _hints(self) -> list[str]:
         if not self.room.driver or self.memory.settings.paused:

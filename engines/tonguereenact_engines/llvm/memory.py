@@ -18,11 +18,12 @@ def extents(tensor: Tensor) -> Shape:
 
 
 def offset(tensor: Tensor, place: Sequence[Index]) -> Index:
-    parts, margins, stride, start = [], _margins(tensor), 1, 0
+    lengths, margins = extents(tensor), _margins(tensor)
+    parts, stride, start = [], 1, 0
     for axis in reversed(tensor.order):
         parts.append((place[axis], stride))
         start += margins[axis] * stride
-        stride *= tensor.shape[axis] + 2 * margins[axis]
+        stride *= lengths[axis]
     return weighted(parts, start)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tonguereenact_kernels.cpu.layers import TILE
 from tonguereenact_kernels.gaussians import COVER, NEARNESS_SQUARINGS, Gaussians
+from tonguereenact_kernels.recolouring import Colours
 
 _SUMS = COVER + 1
 _FALLOFF, _STAMP = 5, 9  # operations, and the pixels that an unstretched Gaussian reaches
@@ -26,6 +27,12 @@ def crop(side: int) -> Work:
 def blend(window: np.ndarray, matrix: np.ndarray) -> Work:
     pixels = np.count_nonzero(window[..., 3]) * abs(float(np.linalg.det(matrix[:, :2])))
     return Work(pixels * (_PLACE + 4 * _TAPS + 3), window.nbytes + pixels * 2 * 3)
+
+
+def recolour(plain: np.ndarray, colours: Colours, runs: np.ndarray | None) -> Work:
+    share = 1 if runs is None else runs.sum() / max(len(runs), 1)
+    blended = round(share * sum(part.changes.size for part in colours.parts))
+    return Work(2 * blended, blended + round(share * 2 * plain.nbytes))
 
 
 def splat(gaussians: Gaussians, vertices: np.ndarray, tiles: np.ndarray) -> Work:

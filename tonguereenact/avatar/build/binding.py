@@ -70,7 +70,7 @@ def repainted(binding: Binding, textures: Mapping[int, tuple[np.ndarray, np.ndar
 
     def repaint(layer: int) -> None:
         colour, alpha = textures[layer]
-        chosen = slice(*gaussians.first[gaussians.layer.searchsorted([layer, layer + 1])])
+        chosen = _in_layer(gaussians, layer)
         if len(pixels := binding.pixel[chosen]):
             rows, columns = np.divmod(pixels, alpha.shape[1])
             top, left = rows.min(), columns.min()
@@ -84,13 +84,17 @@ def repainted(binding: Binding, textures: Mapping[int, tuple[np.ndarray, np.ndar
 def creased(binding: Binding, maps: np.ndarray) -> Binding:
     """The face's Gaussians take their creases from these two maps on the atlas."""
     gaussians = binding.gaussians
-    chosen = slice(*gaussians.first[gaussians.layer.searchsorted([FACE, FACE + 1])])
+    chosen = _in_layer(gaussians, FACE)
     corners = mesh_on_atlas()[gaussians.corners[gaussians.triangle[chosen]]]
     sides = corners[:, 1:] - corners[:, :1]
     places = corners[:, 0] + (gaussians.barycentric[chosen, :, None] * sides).sum(1)
     creases = gaussians.creases.copy()
     creases[chosen] = np.column_stack([sample(each, places) for each in cv2.split(maps)])
     return replace(binding, gaussians=gaussians._replace(creases=creases))
+
+
+def _in_layer(gaussians: Gaussians, layer: int) -> slice:
+    return slice(*gaussians.first[gaussians.layer.searchsorted([layer, layer + 1])])
 
 
 def _on_sheet(patch: Patch) -> np.ndarray:

@@ -48,9 +48,7 @@ class CountingRuntime:
         weights: np.ndarray,
         runs: np.ndarray | None = None,
     ) -> None:
-        share = 1 if runs is None else runs.sum() / max(len(runs), 1)
-        blended = round(share * sum(part.changes.size for part in colours.parts))
-        self.note(work.Work(2 * blended, blended + round(share * 2 * plain.nbytes)))
+        self.note(work.recolour(plain, colours, runs))
         CpuRuntime.recolour(values, plain, colours, weights, runs)
 
     def splat(self, gaussians: Gaussians, vertices: np.ndarray, background: np.ndarray) -> np.ndarray:

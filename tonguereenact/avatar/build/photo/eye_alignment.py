@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import scipy
 
 from tonguereenact.portrait.framing import FramedPhoto
 from tonguereenact.portrait.outlines import EYE_LOOPS, outward_of
-from tonguereenact.portrait.painting import blur, sample
+from tonguereenact.portrait.painting import blur, mean_of_channels, sample
 from tonguereenact.tracking import topology
 
 _IRIS_SIDES = np.radians([*range(-10, 50, 10), *range(140, 200, 10)])  # lids hide its top and bottom
@@ -36,7 +35,7 @@ _NEIGHBOURS = 3  # rays
 def align_eyes(framed: FramedPhoto) -> FramedPhoto:
     landmarks = framed.landmarks.copy()
     image = blur(framed.image, _NOISE_BLUR * framed.placement.width).astype(np.float32)
-    brightness = cv2.transform(image, np.full((1, 3), 1 / 3))
+    brightness = mean_of_channels(image)
     redness = (image[..., 0] - image[..., 2]) / (image[..., 0] + image[..., 2] + 2 * _DARK)
     for eye, (centre, radius) in enumerate(_fit_irises(image[..., 0], landmarks)):
         landmarks[topology.IRISES[eye], :2] = centre + radius * np.array(
